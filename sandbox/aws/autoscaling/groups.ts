@@ -63,6 +63,8 @@ export class Groups implements AutoScaling {
     const settings: Settings = {
       AutoScalingGroupARN: this.arn('autoScalingGroup', name),
       CreatedTime: new Date(),
+      AvailabilityZoneDistribution: { CapacityDistributionStrategy: 'balanced-best-effort' },
+      CapacityReservationSpecification: { CapacityReservationPreference: 'default' },
       DefaultCooldown: 300,
       HealthCheckType: 'EC2',
       HealthCheckGracePeriod: 0,
