@@ -1,5 +1,6 @@
 import { createHash, createHmac } from 'node:crypto';
 import { type Identity, ROLE_GROUPS } from '../../kubernetes/types.ts';
+import { OFFLINE_ENV } from '../../moto.ts';
 import type { Context } from '../context.ts';
 import type { Caller } from '../protocol.ts';
 import { mappedIdentity } from './aws-auth.ts';
@@ -10,7 +11,7 @@ const PREFIX = 'k8s-aws-v1.';
 const LIFE_MS = 15 * 60_000;
 
 /** Signatures are checked for these keys. moto keeps to itself the secrets of those that it issues. */
-const SECRETS: Record<string, string> = { sandbox: 'sandbox' };
+const SECRETS: Record<string, string> = { [OFFLINE_ENV.AWS_ACCESS_KEY_ID]: OFFLINE_ENV.AWS_SECRET_ACCESS_KEY };
 
 const POLICY_GROUPS: Record<string, string> = {
   AmazonEKSClusterAdminPolicy: ROLE_GROUPS['cluster-admin'],
