@@ -56,7 +56,7 @@ export type AwsAuth = Record<string, string>;
 
 export interface ControlPlaneOptions {
   name: string;
-  /** Called for each bearer token but the administrator's. An answer is cached for two seconds. */
+  /** Called for each bearer token but the administrator's. The API server remembers a success for ten seconds. */
   authenticate(token: string): Promise<Identity | undefined>;
 }
 
