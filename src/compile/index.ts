@@ -1,0 +1,33 @@
+import type { Lock } from '../spec/lock.ts';
+import type { Cluster } from '../spec/resolve.ts';
+import { Document } from '../terraform/document.ts';
+import { type Root, summariseRoot } from '../terraform/root.ts';
+import { addAddonsAfterNodes, addAddonsBeforeNodes } from './addons.ts';
+import { addCluster } from './cluster.ts';
+import type { Context } from './context.ts';
+import { addGroup } from './group.ts';
+import { addNetwork } from './network.ts';
+import { addOutputs } from './outputs.ts';
+import { addSettings } from './settings.ts';
+import { addSteps } from './steps.ts';
+import { addClusterTags } from './tags.ts';
+
+/** Pure: the same cluster, lock and surrounding Terraform always give the same document. */
+export function compile(cluster: Cluster, lock: Lock, root: Root = summariseRoot([])): Document {
+  const context: Context = { cluster, lock, root, document: new Document(), nodeNeeds: [] };
+  addSettings(context);
+  addClusterTags(context);
+  const network = addNetwork(context);
+  addCluster(context, network);
+  addAddonsBeforeNodes(context);
+  const groups = cluster.groups.map((group) => addGroup(context, group, network));
+  addAddonsAfterNodes(context, groups.map(({ address }) => address));
+  addSteps(context, groups);
+  addOutputs(context, groups);
+  return context.document;
+}
+
+export function render(document: Document): string {
+  const notice = 'Written by `eksmith synth`. Edit the eksmith file, not this one.';
+  return `${JSON.stringify({ '//': notice, ...document.toJSON() }, null, 2)}\n`;
+}

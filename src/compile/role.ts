@@ -1,0 +1,41 @@
+import { type Address, attribute } from '../terraform/document.ts';
+import { type Body, isRef, jsonText, type Ref, type Text } from '../terraform/expression.ts';
+import { address, namePrefix } from './addresses.ts';
+import type { Context } from './context.ts';
+
+export interface Role {
+  arn: Text;
+  name: Text;
+  /** What must exist for the role to do its job. */
+  needs: Address[];
+}
+
+export function policyDocument(...statements: Body[]): Text {
+  return jsonText({ Version: '2012-10-17', Statement: statements.map((statement) => ({ Effect: 'Allow', ...statement })) });
+}
+
+export function trustService(service: Text, ...moreActions: string[]): Body {
+  return { Principal: { Service: service }, Action: ['sts:AssumeRole', ...moreActions] };
+}
+
+/** EC2's principal differs between partitions, and not always with the DNS suffix, so the provider is asked. */
+export function ec2Principal({ document }: Context): Ref {
+  return attribute(document.share(address('data.aws_service_principal', 'ec2'), { service_name: 'ec2' }), 'name');
+}
+
+/** Adds a role under a generated name: a role made again under its old name would inherit a dead access entry. */
+export function addRole(context: Context, name: string[], trust: Body[], policies: Text[]): Role {
+  const { cluster, document } = context;
+  const role = document.share(address('aws_iam_role', ...name), {
+    name_prefix: namePrefix(64, cluster.name.slice(0, 18), ...name).replaceAll('_', '-'),
+    assume_role_policy: policyDocument(...trust),
+    tags: cluster.tags,
+  });
+  const needs = policies.map((policy) =>
+    document.share(address('aws_iam_role_policy_attachment', ...name, isRef(policy) ? policy.$ref : policy), {
+      role: attribute(role, 'name'),
+      policy_arn: isRef(policy) || policy.startsWith('arn:') ? policy : `arn:${cluster.partition}:iam::aws:policy/${policy}`,
+    }),
+  );
+  return { arn: attribute(role, 'arn'), name: attribute(role, 'name'), needs };
+}

@@ -1,0 +1,28 @@
+import type { WantedGroup } from '../settle/input.ts';
+import type { Group } from '../spec/resolve.ts';
+import type { Context } from './context.ts';
+import { lockedImage } from './launch-template.ts';
+import { autoscalerHints } from './tags.ts';
+import { nodeLabels } from './user-data/node.ts';
+
+/** What settle is told of a group, but for the ids that only Terraform or AWS knows. */
+export function wantedSettings(context: Pick<Context, 'cluster' | 'lock'>, group: Group): Omit<WantedGroup, 'name' | 'template'> {
+  const { key, type, hold, renamedFrom, taints, instanceTypes } = group;
+  const { initial: _, ...size } = group.size;
+  const image = lockedImage(context, group);
+  return {
+    key,
+    type,
+    pinnedVersion: group.launchTemplateVersion,
+    hold,
+    size,
+    version: image && group.version,
+    release: image?.release,
+    labels: nodeLabels(group),
+    taints,
+    instanceTypes,
+    hints: autoscalerHints(context.cluster, group),
+    rollout: group.ownRollout,
+    renamedFrom,
+  };
+}
