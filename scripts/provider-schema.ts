@@ -32,7 +32,8 @@ function blockShape({ attributes = {}, block_types = {} }: Block): Shape {
 
 export function providerModule(env: NodeJS.ProcessEnv): string {
   const cwd = mkdtempSync(join(tmpdir(), 'eksmith-schema-'));
-  const tofu = (...args: string[]): string => execFileSync('tofu', args, { cwd, env, encoding: 'utf8', maxBuffer: 2 ** 28 });
+  const tofu = (...args: string[]): string =>
+    execFileSync('tofu', args, { cwd, env, encoding: 'utf8', maxBuffer: 2 ** 28 });
   try {
     writeFileSync(join(cwd, 'main.tf'), 'provider "aws" {}\n');
     tofu('init');

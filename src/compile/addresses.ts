@@ -9,7 +9,8 @@ export function digest(text: string, length = 8): string {
 
 /** An address of ours. A part that can't stand in a name as it is gets a digest, so that two never collide. */
 export function address(type: string, ...parts: string[]): Address {
-  const safe = (part: string): string => (/^[\w-]+$/.test(part) ? part : `${part.replace(/[^\w-]+/g, '_').slice(-40)}_${digest(part, 6)}`);
+  const safe = (part: string): string =>
+    /^[\w-]+$/.test(part) ? part : `${part.replace(/[^\w-]+/g, '_').slice(-40)}_${digest(part, 6)}`;
   return `${type}.${['eksmith', ...parts.map(safe)].join('_')}`;
 }
 
@@ -21,7 +22,10 @@ export const GATE = address('terraform_data', 'gate');
 
 export const GROUP_RESOURCES = { managed: 'aws_eks_node_group', 'self-managed': 'aws_autoscaling_group' } as const;
 
-export function groupAddresses({ key, type }: Pick<Group, 'key' | 'type'>): Record<'group' | 'template' | 'origin', Address> {
+export function groupAddresses({
+  key,
+  type,
+}: Pick<Group, 'key' | 'type'>): Record<'group' | 'template' | 'origin', Address> {
   return {
     group: address(GROUP_RESOURCES[type], key),
     template: address('aws_launch_template', key),

@@ -25,7 +25,12 @@ export function clusterAttribute(_context: Context, name: keyof typeof PATHS): R
 
 export function addCluster(context: Context, network: Network): void {
   const { cluster, document } = context;
-  const role = addRole(context, ['cluster'], [trustService('eks.amazonaws.com', 'sts:TagSession')], ['AmazonEKSClusterPolicy']);
+  const role = addRole(
+    context,
+    ['cluster'],
+    [trustService('eks.amazonaws.com', 'sts:TagSession')],
+    ['AmazonEKSClusterPolicy'],
+  );
   // Made first, or EKS makes one of its own that never expires.
   const logs = document.add(address('aws_cloudwatch_log_group'), {
     name: `/aws/eks/${cluster.name}/cluster`,
@@ -36,13 +41,19 @@ export function addCluster(context: Context, network: Network): void {
     name: cluster.name,
     version: cluster.version,
     role_arn: role.arn,
-    vpc_config: { subnet_ids: network.subnetIds, endpoint_private_access: true, endpoint_public_access: cluster.endpoint?.public ?? false },
+    vpc_config: {
+      subnet_ids: network.subnetIds,
+      endpoint_private_access: true,
+      endpoint_public_access: cluster.endpoint?.public ?? false,
+    },
     access_config: { authentication_mode: 'API', bootstrap_cluster_creator_admin_permissions: true },
     bootstrap_self_managed_addons: false,
     enabled_cluster_log_types: ['api', 'audit', 'authenticator'],
     tags: cluster.tags,
     // Both count only at creation, yet a later change would replace the cluster.
-    lifecycle: { ignore_changes: ['access_config[0].bootstrap_cluster_creator_admin_permissions', 'bootstrap_self_managed_addons'] },
+    lifecycle: {
+      ignore_changes: ['access_config[0].bootstrap_cluster_creator_admin_permissions', 'bootstrap_self_managed_addons'],
+    },
     depends_on: [GUARD, logs, ...role.needs],
   };
   document.add(CLUSTER, overridden(body, cluster.overrides?.cluster));

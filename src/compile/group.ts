@@ -71,7 +71,10 @@ function addOrigin({ document }: Context, group: Group, shape: Body): Ref {
   const digest = ref(`local.${local}`);
   // A managed group's name has at most 63 characters.
   const limit = 63 - SHAPE_DIGITS - 1;
-  document.add(origin, { input: { prefix: namePrefix(limit, group.key), shape: digest }, lifecycle: { ignore_changes: ['input'] } });
+  document.add(origin, {
+    input: { prefix: namePrefix(limit, group.key), shape: digest },
+    lifecycle: { ignore_changes: ['input'] },
+  });
   const first = attribute(origin, 'input.prefix');
   const later = concat(call('substr', first, 0, limit - NAME_SUFFIX_LENGTH), digest, '-');
   return expr`${attribute(origin, 'input.shape')} == ${digest} ? ${first} : ${later}`;
@@ -79,5 +82,6 @@ function addOrigin({ document }: Context, group: Group, shape: Body): Ref {
 
 function addMoves({ document }: Context, group: Group, formerKey: string): void {
   const [former, current] = [groupAddresses({ ...group, key: formerKey }), groupAddresses(group)];
-  for (const part of ['origin', 'template', 'group'] as const) document.moves.push({ from: former[part], to: current[part] });
+  for (const part of ['origin', 'template', 'group'] as const)
+    document.moves.push({ from: former[part], to: current[part] });
 }

@@ -21,7 +21,10 @@ export function compile(cluster: Cluster, lock: Lock, root: Root = summariseRoot
   addCluster(context, network);
   addAddonsBeforeNodes(context);
   const groups = cluster.groups.map((group) => addGroup(context, group, network));
-  addAddonsAfterNodes(context, groups.map(({ address }) => address));
+  addAddonsAfterNodes(
+    context,
+    groups.map(({ address }) => address),
+  );
   addSteps(context, groups);
   addOutputs(context, groups);
   return context.document;

@@ -10,7 +10,10 @@ import { instanceTags } from './tags.ts';
 import { userData } from './user-data/index.ts';
 
 /** The release of AWS's image that the lock pins for a group, unless it has a custom one. */
-export function lockedImage({ cluster, lock }: Pick<Context, 'cluster' | 'lock'>, group: Group): { release: string; id: string } | undefined {
+export function lockedImage(
+  { cluster, lock }: Pick<Context, 'cluster' | 'lock'>,
+  group: Group,
+): { release: string; id: string } | undefined {
   const line = imageLineOf(group);
   if (!line) return undefined;
   const { release, ids } = locked(lock.images[imageKey(line)], imageKey(line));
@@ -38,7 +41,12 @@ export function launchTemplate(context: Context, group: Group, role: NodeRole): 
     user_data: script && call('base64encode', script),
     block_device_mappings: disksOf(group).map(volume),
     // One hop keeps ordinary pods from the node's role. Tags in metadata would forbid the / in Kubernetes' tag keys.
-    metadata_options: { http_endpoint: 'enabled', http_tokens: 'required', http_put_response_hop_limit: 1, instance_metadata_tags: 'disabled' },
+    metadata_options: {
+      http_endpoint: 'enabled',
+      http_tokens: 'required',
+      http_put_response_hop_limit: 1,
+      instance_metadata_tags: 'disabled',
+    },
     tag_specifications: ['instance', 'volume', 'network-interface'].map((resource_type) => ({ resource_type, tags })),
     tags: { ...cluster.tags, ...group.tags },
     lifecycle: { create_before_destroy: true, ignore_changes: ['name_prefix'] },
@@ -70,7 +78,9 @@ function volume(disk: Group['disk']): Body {
 
 /** EKS stops attaching the cluster's group once a template names any. */
 function securityGroups(clusterGroup: Text, { securityGroupIds = [] }: Group): Value {
-  return isRef(securityGroupIds) ? call('flatten', [clusterGroup, securityGroupIds]) : [clusterGroup, ...securityGroupIds];
+  return isRef(securityGroupIds)
+    ? call('flatten', [clusterGroup, securityGroupIds])
+    : [clusterGroup, ...securityGroupIds];
 }
 
 /** EC2 refuses security groups on an instance that lists its interfaces. */

@@ -16,11 +16,18 @@ const MAX_USER_DATA = 16_384;
 const SAMPLE_JOIN = { endpoint: 'x'.repeat(90), certificate: 'x'.repeat(1500), serviceCidr: 'x'.repeat(43) };
 
 export function checkLimits(cluster: Cluster, root: Root, report: Report): void {
-  if (root.provider && cluster.aws) report(['aws'], 'has no effect, as a .tf file here configures the AWS provider', 'Keep one of the two.');
-  if (root.backend && cluster.backend) report(['backend'], 'is also declared in a .tf file here', 'Keep one of the two.');
+  if (root.provider && cluster.aws)
+    report(['aws'], 'has no effect, as a .tf file here configures the AWS provider', 'Keep one of the two.');
+  if (root.backend && cluster.backend)
+    report(['backend'], 'is also declared in a .tf file here', 'Keep one of the two.');
   const room = MAX_TAGS - RESERVED_TAGS - 2;
   const count = Object.keys(cluster.tags).length;
-  if (count > room) report(['tags'], `has ${count} tags`, `Keep to ${room}: AWS allows ${MAX_TAGS}, and EKS and eksmith need the rest.`);
+  if (count > room)
+    report(
+      ['tags'],
+      `has ${count} tags`,
+      `Keep to ${room}: AWS allows ${MAX_TAGS}, and EKS and eksmith need the rest.`,
+    );
   for (const group of cluster.groups) {
     const here = below(report, 'nodeGroups', group.key);
     if (count <= room) checkTags(cluster, group, here);
@@ -30,13 +37,22 @@ export function checkLimits(cluster: Cluster, root: Root, report: Report): void 
 
 function checkTags(cluster: Cluster, group: Group, report: Report): void {
   const hints = Object.keys(autoscalerHints(cluster, group));
-  const excess = Object.keys({ ...cluster.tags, ...ownTags(cluster, group) }).length + hints.length + RESERVED_TAGS - MAX_TAGS;
+  const excess =
+    Object.keys({ ...cluster.tags, ...ownTags(cluster, group) }).length + hints.length + RESERVED_TAGS - MAX_TAGS;
   if (excess > 0) {
     const hinted = hints.length > 0 ? " Each of an autoscaled group's labels and taints takes a tag too." : '';
-    report(['tags'], `has too many tags: AWS allows ${MAX_TAGS}, with the cluster's, EKS's and eksmith's`, `Remove ${excess}.${hinted}`);
+    report(
+      ['tags'],
+      `has too many tags: AWS allows ${MAX_TAGS}, with the cluster's, EKS's and eksmith's`,
+      `Remove ${excess}.${hinted}`,
+    );
   }
   for (const hint of hints.filter(({ length }) => length > 128)) {
-    report([hint.includes('/taint/') ? 'taints' : 'labels'], `makes the autoscaler's tag ${hint} longer than 128 characters`, 'Shorten the key.');
+    report(
+      [hint.includes('/taint/') ? 'taints' : 'labels'],
+      `makes the autoscaler's tag ${hint} longer than 128 characters`,
+      'Shorten the key.',
+    );
   }
 }
 

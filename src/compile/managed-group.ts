@@ -32,7 +32,11 @@ export function managedGroup(context: Context, group: Group, { role, template, s
     release_version: lockedImage(context, group)?.release,
     launch_template: template,
     // EKS refuses a maximum of 0.
-    scaling_config: { min_size: group.size.min, max_size: Math.max(group.size.max, 1), desired_size: group.size.initial },
+    scaling_config: {
+      min_size: group.size.min,
+      max_size: Math.max(group.size.max, 1),
+      desired_size: group.size.initial,
+    },
     labels: nodeLabels(group),
     taint: group.taints.length > 0 ? group.taints.map(eksTaint) : undefined,
     update_config: updateConfig(group),
@@ -47,8 +51,14 @@ function eksTaint({ key, value, effect }: Taint): Body {
 }
 
 function updateConfig({ rollout: { maxUnavailable = '10%', maxSurge }, overrides }: Group): Body {
-  const limit = typeof maxUnavailable === 'number' ? { max_unavailable: maxUnavailable } : { max_unavailable_percentage: Number.parseInt(maxUnavailable, 10) };
+  const limit =
+    typeof maxUnavailable === 'number'
+      ? { max_unavailable: maxUnavailable }
+      : { max_unavailable_percentage: Number.parseInt(maxUnavailable, 10) };
   // EKS takes exactly one of the two limits.
   const own = overrides?.nodeGroup?.update_config;
-  return { ...(own?.max_unavailable || own?.max_unavailable_percentage ? {} : limit), update_strategy: maxSurge === 0 ? 'MINIMAL' : 'DEFAULT' };
+  return {
+    ...(own?.max_unavailable || own?.max_unavailable_percentage ? {} : limit),
+    update_strategy: maxSurge === 0 ? 'MINIMAL' : 'DEFAULT',
+  };
 }

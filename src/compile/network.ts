@@ -12,17 +12,25 @@ export function addNetwork(context: Context): Network {
 
   const zones = (cluster.network.zones ?? locked(lock.zones[cluster.region], 'zones')).toSorted();
   document.add(VPC, { cidr_block: cidr, enable_dns_hostnames: true, enable_dns_support: true, tags: named(context) });
-  const internet = document.add(address('aws_internet_gateway'), { vpc_id: attribute(VPC, 'id'), tags: named(context) });
+  const internet = document.add(address('aws_internet_gateway'), {
+    vpc_id: attribute(VPC, 'id'),
+    tags: named(context),
+  });
   const publicRoutes = addRouteTable(context, ['public'], { gateway_id: attribute(internet, 'id') });
 
   let gateway: Address | undefined;
   const subnets = zones.map((zone) => {
     // A zone's letter picks its ranges, so adding or removing one moves no other. Public subnets share the last eighth.
     const slot = zone.charCodeAt(zone.length - 1) - 'a'.charCodeAt(0);
-    const open = addSubnet(context, 'public', zone, publicRoutes, { cidr_block: call('cidrsubnet', cidr, 6, 56 + slot) });
+    const open = addSubnet(context, 'public', zone, publicRoutes, {
+      cidr_block: call('cidrsubnet', cidr, 6, 56 + slot),
+    });
     if (!gateway || nat === 'per-zone') gateway = addNatGateway(context, zone, open, internet);
     const routes = addRouteTable(context, ['private', zone], { nat_gateway_id: attribute(gateway, 'id') });
-    return { open, closed: addSubnet(context, 'private', zone, routes, { cidr_block: call('cidrsubnet', cidr, 3, slot) }) };
+    return {
+      open,
+      closed: addSubnet(context, 'private', zone, routes, { cidr_block: call('cidrsubnet', cidr, 3, slot) }),
+    };
   });
   document.outputs.public_subnets = subnets.map(({ open }) => attribute(open, 'id'));
   document.outputs.private_subnets = subnets.map(({ closed }) => attribute(closed, 'id'));
@@ -36,9 +44,16 @@ function named({ cluster }: Context, ...parts: string[]): Body {
 
 function addRouteTable(context: Context, name: string[], target: Body): Address {
   const { document, nodeNeeds } = context;
-  const table = document.add(address('aws_route_table', ...name), { vpc_id: attribute(VPC, 'id'), tags: named(context, ...name) });
+  const table = document.add(address('aws_route_table', ...name), {
+    vpc_id: attribute(VPC, 'id'),
+    tags: named(context, ...name),
+  });
   nodeNeeds.push(
-    document.add(address('aws_route', ...name), { route_table_id: attribute(table, 'id'), destination_cidr_block: '0.0.0.0/0', ...target }),
+    document.add(address('aws_route', ...name), {
+      route_table_id: attribute(table, 'id'),
+      destination_cidr_block: '0.0.0.0/0',
+      ...target,
+    }),
   );
   return table;
 }
@@ -52,7 +67,10 @@ function addSubnet(context: Context, tier: 'public' | 'private', zone: string, r
     tags: { ...named(context, tier, zone), [`kubernetes.io/role/${tier === 'public' ? 'elb' : 'internal-elb'}`]: '1' },
   });
   nodeNeeds.push(
-    document.add(address('aws_route_table_association', tier, zone), { subnet_id: attribute(subnet, 'id'), route_table_id: attribute(routes, 'id') }),
+    document.add(address('aws_route_table_association', tier, zone), {
+      subnet_id: attribute(subnet, 'id'),
+      route_table_id: attribute(routes, 'id'),
+    }),
   );
   return subnet;
 }

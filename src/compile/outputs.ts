@@ -33,7 +33,10 @@ export function addOutputs(context: Context, groups: BuiltGroup[]): void {
   document.locals.eksmith = { ...outputs };
 
   const perGroup: Body = {};
-  for (const [type, name] of [['managed', 'eks_managed_node_groups'], ['self-managed', 'self_managed_node_groups']] as const) {
+  for (const [type, name] of [
+    ['managed', 'eks_managed_node_groups'],
+    ['self-managed', 'self_managed_node_groups'],
+  ] as const) {
     const ofType = groups.filter(({ group }) => group.type === type);
     perGroup[name] = Object.fromEntries(ofType.map((built) => [built.group.key, groupOutput(built)]));
     perGroup[`${name}_autoscaling_group_names`] = ofType.map(autoScalingGroupName);

@@ -11,7 +11,10 @@ export interface Role {
 }
 
 export function policyDocument(...statements: Body[]): Text {
-  return jsonText({ Version: '2012-10-17', Statement: statements.map((statement) => ({ Effect: 'Allow', ...statement })) });
+  return jsonText({
+    Version: '2012-10-17',
+    Statement: statements.map((statement) => ({ Effect: 'Allow', ...statement })),
+  });
 }
 
 export function trustService(service: Text, ...moreActions: string[]): Body {
@@ -34,7 +37,8 @@ export function addRole(context: Context, name: string[], trust: Body[], policie
   const needs = policies.map((policy) =>
     document.share(address('aws_iam_role_policy_attachment', ...name, isRef(policy) ? policy.$ref : policy), {
       role: attribute(role, 'name'),
-      policy_arn: isRef(policy) || policy.startsWith('arn:') ? policy : `arn:${cluster.partition}:iam::aws:policy/${policy}`,
+      policy_arn:
+        isRef(policy) || policy.startsWith('arn:') ? policy : `arn:${cluster.partition}:iam::aws:policy/${policy}`,
     }),
   );
   return { arn: attribute(role, 'arn'), name: attribute(role, 'name'), needs };

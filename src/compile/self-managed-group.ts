@@ -12,7 +12,11 @@ import { autoscalerHints, ownTags } from './tags.ts';
 const SETTLED = ['min_size', 'max_size', 'desired_capacity', 'mixed_instances_policy', 'tag', 'suspended_processes'];
 
 /** Every group has a mixed instances policy, so that adding a second type or spot never changes its form. */
-export function selfManagedGroup({ cluster }: Context, group: Group, { template, subnetIds }: GroupParts): GroupResource {
+export function selfManagedGroup(
+  { cluster }: Context,
+  group: Group,
+  { template, subnetIds }: GroupParts,
+): GroupResource {
   const spread = { ...cluster.tags, ...ownTags(cluster, group), [`kubernetes.io/cluster/${cluster.name}`]: 'owned' };
   const kept = { ...autoscalerHints(cluster, group), [MARKS.owner]: attribute(OWNER, 'id') };
   const ours = {

@@ -9,7 +9,9 @@ export const PROVIDER_VERSION = '~> 6.28';
 export function addSettings({ cluster, root, document }: Context): void {
   document.settings.terraform = {
     required_version: '>= 1.7',
-    required_providers: root.requiredProviders ? undefined : { aws: { source: 'hashicorp/aws', version: PROVIDER_VERSION } },
+    required_providers: root.requiredProviders
+      ? undefined
+      : { aws: { source: 'hashicorp/aws', version: PROVIDER_VERSION } },
     backend: backendOf(cluster),
   };
   if (root.provider) return;
@@ -26,7 +28,16 @@ export function addSettings({ cluster, root, document }: Context): void {
 function backendOf({ backend, name, region, aws }: Cluster): Body | undefined {
   if (!backend?.s3) return backend;
   const locking = backend.s3.dynamodb_table ? {} : { use_lockfile: true };
-  return { s3: { key: `eksmith/${region}/${name}.tfstate`, region, encrypt: true, profile: aws?.profile, ...locking, ...backend.s3 } };
+  return {
+    s3: {
+      key: `eksmith/${region}/${name}.tfstate`,
+      region,
+      encrypt: true,
+      profile: aws?.profile,
+      ...locking,
+      ...backend.s3,
+    },
+  };
 }
 
 /** Whom the provider acts as, and so settle too. */

@@ -32,22 +32,32 @@ export function addSteps(context: Context, groups: BuiltGroup[]): void {
   });
   const target = { protocol: PROTOCOL, owner: attribute(OWNER, 'id'), groupCount: groups.length };
   const { name, version } = cluster;
-  const byKey = (describe: (built: BuiltGroup) => Body): Body => Object.fromEntries(groups.map((built) => [built.group.key, describe(built)]));
+  const byKey = (describe: (built: BuiltGroup) => Body): Body =>
+    Object.fromEntries(groups.map((built) => [built.group.key, describe(built)]));
 
   const intended = { ...target, cluster: { name, region: cluster.region, version } };
   document.add(GUARD, step(context, 'guard', { input: intended, groups: byKey(intendedGroup) }));
 
   const wanted = {
     ...target,
-    cluster: { ...intended.cluster, version: clusterAttribute(context, 'version'), arn: clusterAttribute(context, 'arn') },
+    cluster: {
+      ...intended.cluster,
+      version: clusterAttribute(context, 'version'),
+      arn: clusterAttribute(context, 'arn'),
+    },
     rollout: cluster.nodeDefaults?.rollout ?? {},
   };
-  document.add(SETTLE, step(context, 'settle', { input: wanted, groups: byKey((built) => wantedGroup(context, built)) }));
+  document.add(
+    SETTLE,
+    step(context, 'settle', { input: wanted, groups: byKey((built) => wantedGroup(context, built)) }),
+  );
   document.add(GATE, { input: attribute(SETTLE, 'id') });
 }
 
 function step({ cluster, root }: Context, name: string, triggers: Body): Body {
-  const groups = ref(`{ for i, group in values(self.triggers_replace.groups) : "${ENVIRONMENT.group}\${i}" => jsonencode(group) }`);
+  const groups = ref(
+    `{ for i, group in values(self.triggers_replace.groups) : "${ENVIRONMENT.group}\${i}" => jsonencode(group) }`,
+  );
   const environment = {
     [ENVIRONMENT.step]: name,
     [ENVIRONMENT.input]: ref('jsonencode(self.triggers_replace.input)'),

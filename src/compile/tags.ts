@@ -33,7 +33,10 @@ export function autoscalerHints(cluster: Cluster, group: Group): Tags {
     [cluster.name, 'owned'],
     ['node-template/resources/ephemeral-storage', `${group.disk.size}Gi`],
     ...Object.entries(nodeLabels(group)).map(([key, value]): [string, string] => [`node-template/label/${key}`, value]),
-    ...group.taints.map(({ key, value = '', effect }): [string, string] => [`node-template/taint/${key}`, `${value}:${effect}`]),
+    ...group.taints.map(({ key, value = '', effect }): [string, string] => [
+      `node-template/taint/${key}`,
+      `${value}:${effect}`,
+    ]),
   ];
   return Object.fromEntries(hints.map(([key, value]) => [AUTOSCALER_TAG + key, value]));
 }

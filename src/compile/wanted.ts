@@ -6,7 +6,10 @@ import { autoscalerHints } from './tags.ts';
 import { nodeLabels } from './user-data/node.ts';
 
 /** What settle is told of a group, but for the ids that only Terraform or AWS knows. */
-export function wantedSettings(context: Pick<Context, 'cluster' | 'lock'>, group: Group): Omit<WantedGroup, 'name' | 'template'> {
+export function wantedSettings(
+  context: Pick<Context, 'cluster' | 'lock'>,
+  group: Group,
+): Omit<WantedGroup, 'name' | 'template'> {
   const { key, type, hold, renamedFrom, taints, instanceTypes } = group;
   const { initial: _, ...size } = group.size;
   const image = lockedImage(context, group);

@@ -21,8 +21,16 @@ export function findFile(config = '.'): string {
   if (!found) throw new EksmithError('invalid-input', `There is no file ${config}.`);
   if (!found.isDirectory()) return path;
   const [name, other] = FILE_NAMES.filter((candidate) => existsSync(join(path, candidate)));
-  if (!name) throw new EksmithError('invalid-input', `There is no eksmith.yaml, .json or .ts in ${path}. Run \`eksmith init\`, or name a file with -c.`);
-  if (other) throw new EksmithError('invalid-input', `Both ${name} and ${other} are here, and one folder is one cluster. Remove one, or choose with -c.`);
+  if (!name)
+    throw new EksmithError(
+      'invalid-input',
+      `There is no eksmith.yaml, .json or .ts in ${path}. Run \`eksmith init\`, or name a file with -c.`,
+    );
+  if (other)
+    throw new EksmithError(
+      'invalid-input',
+      `Both ${name} and ${other} are here, and one folder is one cluster. Remove one, or choose with -c.`,
+    );
   return join(path, name);
 }
 
@@ -32,16 +40,25 @@ async function readLayers(path: string, children: string[] = []): Promise<Layer[
   const layer = /^\.[cm]?ts$/.test(extname(path)) ? await readTypeScript(file, path, text) : readYaml(file, text);
   const fail = (problem: Problem): InvalidFileError => new InvalidFileError([locate([layer], problem)]);
   if (!isObject(layer.data)) {
-    const remedy = 'Write a map of settings, as `eksmith init` does. In TypeScript: export default defineCluster({...}).';
+    const remedy =
+      'Write a map of settings, as `eksmith init` does. In TypeScript: export default defineCluster({...}).';
     throw fail({ path: [], message: 'The file does not describe a cluster', remedy });
   }
   if (typeof layer.data.extends !== 'string') return [layer];
   const base = resolve(dirname(path), layer.data.extends);
   if ([path, ...children].includes(base)) {
-    throw fail({ path: ['extends'], message: 'leads back to a file that extends this one', remedy: 'Break the circle.' });
+    throw fail({
+      path: ['extends'],
+      message: 'leads back to a file that extends this one',
+      remedy: 'Break the circle.',
+    });
   }
   if (!statSync(base, { throwIfNoEntry: false })?.isFile()) {
-    throw fail({ path: ['extends'], message: `There is no file ${layer.data.extends}`, remedy: "Give a path from this file's folder." });
+    throw fail({
+      path: ['extends'],
+      message: `There is no file ${layer.data.extends}`,
+      remedy: "Give a path from this file's folder.",
+    });
   }
   return [layer, ...(await readLayers(base, [path, ...children]))];
 }
@@ -61,13 +78,17 @@ function locate(layers: Layer[], { path, message, remedy }: Problem): LocatedPro
 }
 
 /** Reads a file and those that it extends, and throws every problem that they have at once. */
-export async function loadCluster(path: string, moreRules?: (cluster: Cluster, report: Report) => void): Promise<Cluster> {
+export async function loadCluster(
+  path: string,
+  moreRules?: (cluster: Cluster, report: Report) => void,
+): Promise<Cluster> {
   const layers = await readLayers(path);
   const data = layers.reduceRight((base, layer) => merge(base, layer.data), {});
   const { cluster, problems } = check(data, moreRules);
   const located = [...layers.flatMap((layer) => layer.problems), ...problems.map((problem) => locate(layers, problem))];
   // A slip in nodeDefaults is found once for each group.
   const distinct = [...new Map(located.map((problem) => [JSON.stringify(problem), problem])).values()];
-  if (distinct.length > 0) throw new InvalidFileError(distinct.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line));
+  if (distinct.length > 0)
+    throw new InvalidFileError(distinct.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line));
   return cluster;
 }

@@ -14,12 +14,16 @@ export interface TerraformFile {
 
 /** The user's own Terraform files in a folder. */
 export async function readTerraformFiles(folder: string): Promise<TerraformFile[]> {
-  const names = (await readdir(folder)).filter((name) => /^[^.].*\.(tf|tofu)(\.json)?$/.test(name) && name !== OUTPUT_FILE);
+  const names = (await readdir(folder)).filter(
+    (name) => /^[^.].*\.(tf|tofu)(\.json)?$/.test(name) && name !== OUTPUT_FILE,
+  );
   const files: TerraformFile[] = [];
   for (const name of names.sort()) {
     const text = (await readText(join(folder, name), 50)) ?? '';
     try {
-      const body = name.endsWith('.json') ? JSON.parse(text) : await (await import('@cdktn/hcl2json')).parse(name, text);
+      const body = name.endsWith('.json')
+        ? JSON.parse(text)
+        : await (await import('@cdktn/hcl2json')).parse(name, text);
       files.push({ name, text, body });
     } catch (cause) {
       throw new EksmithError('invalid-input', `Can't read ${name}: ${messageOf(cause)}`, { cause });

@@ -14,13 +14,23 @@ export async function readTypeScript(file: string, path: string, text: string): 
     virtualModules: { eksmith: { defineCluster, ref } },
   });
   try {
-    const module = (await jiti.evalModule(text, { filename: path, async: true, forceTranspile: true })) as { default?: unknown };
+    const module = (await jiti.evalModule(text, { filename: path, async: true, forceTranspile: true })) as {
+      default?: unknown;
+    };
     // The round trip drops undefined fields, which would otherwise hide inherited ones.
     const data = JSON.parse(JSON.stringify(module.default ?? null));
     return { file, data, problems: [], find: (keys) => findKeys(text, keys) };
   } catch (error) {
     const line = Number((error as Error).stack?.split(`${path}:`)[1]?.match(/^\d+/)?.[0] ?? 1);
-    throw new InvalidFileError([{ file, line, path: '', message: messageOf(error), remedy: 'Fix the error; the file is run to get its default export.' }]);
+    throw new InvalidFileError([
+      {
+        file,
+        line,
+        path: '',
+        message: messageOf(error),
+        remedy: 'Fix the error; the file is run to get its default export.',
+      },
+    ]);
   }
 }
 

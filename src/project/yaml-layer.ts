@@ -1,5 +1,15 @@
 // Reads YAML, and so JSON, keeping each key's line and the text of whatever the schema wants as text.
-import { isAlias, isMap, isScalar, isSeq, LineCounter, type ParsedNode, parseDocument, type Scalar, type YAMLMap } from 'yaml';
+import {
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  LineCounter,
+  type ParsedNode,
+  parseDocument,
+  type Scalar,
+  type YAMLMap,
+} from 'yaml';
 import * as z from 'zod';
 import { formatPath, InvalidFileError, type LocatedProblem, type Path } from '../spec/problems.ts';
 import { clusterSchema } from '../spec/schema.ts';
@@ -72,7 +82,14 @@ class YamlLayer implements Layer {
       if (!this.targets.has(node)) this.targets.set(node, this.anchors.get(node.source));
       const target = this.targets.get(node);
       if (!target) {
-        throw new InvalidFileError([this.problem(node, path, `*${node.source} has no anchor`, `Define &${node.source} above it, or put the text in quotes.`)]);
+        throw new InvalidFileError([
+          this.problem(
+            node,
+            path,
+            `*${node.source} has no anchor`,
+            `Define &${node.source} above it, or put the text in quotes.`,
+          ),
+        ]);
       }
       this.aliasDepth++;
       const value = this.read(target, path, schemas);
@@ -94,7 +111,8 @@ class YamlLayer implements Layer {
       if (name === '<<' && isScalar(key) && key.type === 'PLAIN') {
         const merged = isSeq(value) ? value.items : [value];
         for (const source of merged.map((item) => this.read(item, path, schemas))) {
-          if (!isObject(source)) throw new InvalidFileError([this.problem(key, path, '<< merges only maps', 'Point it at a map.')]);
+          if (!isObject(source))
+            throw new InvalidFileError([this.problem(key, path, '<< merges only maps', 'Point it at a map.')]);
           for (const [field, item] of Object.entries(source)) {
             if (!inherited.has(field)) inherited.set(field, [item, this.offsets.get(source)?.get(field) ?? 0]);
           }

@@ -60,19 +60,29 @@ export interface Intended extends Target {
   groups: IntendedGroup[];
 }
 
-export type StepInput = ({ step: 'guard'; input: Intended } | { step: 'settle'; input: Wanted }) & { identity: Identity };
+export type StepInput = ({ step: 'guard'; input: Intended } | { step: 'settle'; input: Wanted }) & {
+  identity: Identity;
+};
 
 export function readStepInput(env: NodeJS.ProcessEnv): StepInput {
   const header = env[ENVIRONMENT.input];
-  if (!header) throw new EksmithError('invalid-input', 'settle is the step that Terraform runs. Run `eksmith apply` instead.');
+  if (!header)
+    throw new EksmithError('invalid-input', 'settle is the step that Terraform runs. Run `eksmith apply` instead.');
   const input = JSON.parse(header);
   if (input.protocol > PROTOCOL) {
-    throw new EksmithError('refused', 'This eksmith is too old for eksmith.tf.json. Install the version that wrote it, and apply again.');
+    throw new EksmithError(
+      'refused',
+      'This eksmith is too old for eksmith.tf.json. Install the version that wrote it, and apply again.',
+    );
   }
   const groups = Array.from({ length: input.groupCount }, (_, index) => {
     const group = env[`${ENVIRONMENT.group}${index}`];
     // A group that went missing on the way would be taken for one to remove.
-    if (!group) throw new EksmithError('invalid-input', `${ENVIRONMENT.group}${index} did not reach settle. Pass the whole environment on to eksmith.`);
+    if (!group)
+      throw new EksmithError(
+        'invalid-input',
+        `${ENVIRONMENT.group}${index} did not reach settle. Pass the whole environment on to eksmith.`,
+      );
     return JSON.parse(group);
   });
   const identity = JSON.parse(env[ENVIRONMENT.identity] ?? '{}');

@@ -14,26 +14,34 @@ export function templateRefusals(wanted: WantedGroup, group: LiveGroup, details:
   if (!hold && !pinnedVersion) return [];
   const choice = hold ? group.template : wantedTemplate(wanted);
   const kept = versionAt(details, choice);
-  if (!kept) return hold ? [] : [`${key} has no launch template version ${pinnedVersion}. The newest is ${template.latest}.`];
+  if (!kept)
+    return hold ? [] : [`${key} has no launch template version ${pinnedVersion}. The newest is ${template.latest}.`];
   const newest = versionAt(details, { id: template.id, version: template.latest });
   const dropped = kept.uses.filter((used) => newest && !newest.uses.includes(used));
   if (dropped.length === 0) return [];
   const lift = hold ? 'lift the hold' : 'remove launchTemplateVersion';
-  return [`${key} stays on template version ${choice?.version}, which uses ${dropped.join(' and ')}, but the file no longer does. Put that back, or ${lift}.`];
+  return [
+    `${key} stays on template version ${choice?.version}, which uses ${dropped.join(' and ')}, but the file no longer does. Put that back, or ${lift}.`,
+  ];
 }
 
 /** The control plane moves before any node, one minor version at a time. */
 export function upgradeRefusals(from: string, to: string, live: Live): string[] {
   if (from === to) return [];
   if (Math.abs(minorOf(to) - minorOf(from)) > 1) {
-    return [`The cluster runs ${from}, and EKS moves one minor version at a time, so it can't go to ${to}. Apply each version in turn.`];
+    return [
+      `The cluster runs ${from}, and EKS moves one minor version at a time, so it can't go to ${to}. Apply each version in turn.`,
+    ];
   }
   return live.groups.flatMap((group) => {
     const version = runningVersion(group, live);
     const behind = version ? minorOf(to) - minorOf(version) : 0;
     const name = group.key ?? group.name;
-    if (behind < 0) return [`${name} runs ${version}, which is newer than ${to}. Roll it back first, with its own version field.`];
+    if (behind < 0)
+      return [`${name} runs ${version}, which is newer than ${to}. Roll it back first, with its own version field.`];
     if (behind <= MAX_SKEW) return [];
-    return [`${name} runs ${version}, and the version skew to ${to} would be over ${MAX_SKEW} minor versions. Lift any hold and roll it first.`];
+    return [
+      `${name} runs ${version}, and the version skew to ${to} would be over ${MAX_SKEW} minor versions. Lift any hold and roll it first.`,
+    ];
   });
 }

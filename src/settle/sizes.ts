@@ -35,7 +35,9 @@ export function balancedChoice(all: Instance[], candidates: Instance[], count: n
   const left = [...candidates];
   const chosen: Instance[] = [];
   while (chosen.length < count && left.length > 0) {
-    const fullest = left.reduce((best, next) => ((population.get(next.zone) ?? 0) > (population.get(best.zone) ?? 0) ? next : best));
+    const fullest = left.reduce((best, next) =>
+      (population.get(next.zone) ?? 0) > (population.get(best.zone) ?? 0) ? next : best,
+    );
     left.splice(left.indexOf(fullest), 1);
     population.set(fullest.zone, (population.get(fullest.zone) ?? 0) - 1);
     chosen.push(fullest);

@@ -12,7 +12,9 @@ export interface TagWork {
 function edit(current: Tags, wanted: Tags, wasOurs: (key: string, value: string) => boolean): Required<TagEdit> {
   return {
     set: Object.fromEntries(Object.entries(wanted).filter(([key, value]) => current[key] !== value)),
-    remove: Object.entries(current).flatMap(([key, value]) => (!Object.hasOwn(wanted, key) && wasOurs(key, value) ? [key] : [])),
+    remove: Object.entries(current).flatMap(([key, value]) =>
+      !Object.hasOwn(wanted, key) && wasOurs(key, value) ? [key] : [],
+    ),
   };
 }
 
@@ -28,8 +30,11 @@ export function tagWork(wanted: WantedGroup, group: LiveGroup, details: Details,
   const versions = details.templates.get(wanted.template.id);
   const tags = versions?.get(wanted.template.latest)?.tags;
   if (!tags) return { resources: [] };
-  const history = new Set([...versions.values()].flatMap((version) => Object.entries(version.tags).map((pair) => pair.join('\0'))));
-  const wasOurs = (key: string, value: string): boolean => history.has(`${key}\0${value}`) && !key.startsWith('kubernetes.io/cluster/');
+  const history = new Set(
+    [...versions.values()].flatMap((version) => Object.entries(version.tags).map((pair) => pair.join('\0'))),
+  );
+  const wasOurs = (key: string, value: string): boolean =>
+    history.has(`${key}\0${value}`) && !key.startsWith('kubernetes.io/cluster/');
 
   const batches = new Map<string, TagWork['resources'][number]>();
   for (const [id, current] of group.instances.flatMap(({ id }) => [...(details.machines.get(id)?.tags ?? [])])) {
@@ -45,7 +50,11 @@ export function tagWork(wanted: WantedGroup, group: LiveGroup, details: Details,
   // EKS puts the discovery tags on every managed group's Auto Scaling group, and they stay its own.
   const ourHints = wanted.type === 'managed' ? `${AUTOSCALER_TAG}node-template/` : AUTOSCALER_TAG;
   const hints = Object.fromEntries(Object.entries(wanted.hints).filter(([key]) => key.startsWith(ourHints)));
-  const change = edit(group.tags, { ...tags, ...hints, ...marks }, (key, value) => wasOurs(key, value) || key.startsWith(ourHints) || key === MARKS.rollout);
+  const change = edit(
+    group.tags,
+    { ...tags, ...hints, ...marks },
+    (key, value) => wasOurs(key, value) || key.startsWith(ourHints) || key === MARKS.rollout,
+  );
   for (const [key, value] of Object.entries(tags)) if (!group.propagated.includes(key)) change.set[key] = value;
   return {
     group: group.autoScalingGroup && changesSomething(change) ? { ...change, propagate: Object.keys(tags) } : undefined,

@@ -43,7 +43,8 @@ export function versionWork(wanted: WantedGroup, group: LiveGroup, details: Deta
   const work = group.managed ? managedWork(wanted, group, details) : selfManagedWork(wanted, group, details);
   if (wanted.hold) return { differences: work.differences, stale: [] };
   if (work.update) return work;
-  const asked = (instance: Instance): boolean => !!details.machines.get(instance.id)?.tags.get(instance.id)?.[MARKS.recycle];
+  const asked = (instance: Instance): boolean =>
+    !!details.machines.get(instance.id)?.tags.get(instance.id)?.[MARKS.recycle];
   return { ...work, stale: [...new Set([...work.stale, ...group.instances.filter(asked)])] };
 }
 
@@ -73,30 +74,39 @@ export function targetMark({ template, release }: ManagedTarget): string {
 function selfManagedWork(wanted: WantedGroup, group: LiveGroup, details: Details): VersionWork {
   const template = wantedTemplate(wanted);
   const outdated = (choice: TemplateChoice | undefined): boolean => !sameNodes(details, choice, template);
-  const stale = group.instances.filter((instance) => outdated(instance.template) || !wanted.instanceTypes.includes(instance.type));
+  const stale = group.instances.filter(
+    (instance) => outdated(instance.template) || !wanted.instanceTypes.includes(instance.type),
+  );
   const [types, wantedTypes] = [group.instanceTypes.join(', '), wanted.instanceTypes.join(', ')];
   const differences = [
     ...templateDifference([group, ...group.instances].map((each) => each.template).filter(outdated), template),
     ...(types === wantedTypes ? [] : [`instanceTypes: ${types} → ${wantedTypes}`]),
   ];
-  const current = group.template?.id === template.id && group.template.version === template.version && types === wantedTypes;
+  const current =
+    group.template?.id === template.id && group.template.version === template.version && types === wantedTypes;
   return { differences, launchFrom: current ? undefined : template, stale };
 }
 
 /** The Kubernetes version and release in the name of one of AWS's images. */
 export function readImageName(name = ''): { version?: string; release?: string } {
-  const match = /^(?:amazon-eks-.*?|bottlerocket-aws-k8s-|Windows_Server-.*EKS_Optimized-)(1\.\d\d)-(?:.*-v|v)?(\d.*)$/.exec(name);
+  const match =
+    /^(?:amazon-eks-.*?|bottlerocket-aws-k8s-|Windows_Server-.*EKS_Optimized-)(1\.\d\d)-(?:.*-v|v)?(\d.*)$/.exec(name);
   return { version: match?.[1], release: match?.[2] };
 }
 
 /** The images that a self-managed group runs or would launch. */
 export function imagesOf(group: LiveGroup, details: Details): string[] {
-  const ids = [versionAt(details, group.template)?.imageId, ...group.instances.map(({ id }) => details.machines.get(id)?.imageId)];
+  const ids = [
+    versionAt(details, group.template)?.imageId,
+    ...group.instances.map(({ id }) => details.machines.get(id)?.imageId),
+  ];
   return [...new Set(ids.filter((id) => id !== undefined))];
 }
 
 /** The oldest Kubernetes version among a group's nodes, if its image tells. */
 export function runningVersion(group: LiveGroup, details: Details): string | undefined {
   if (group.managed && !group.managed.release.startsWith('ami-')) return group.managed.version;
-  return imagesOf(group, details).flatMap((id) => readImageName(details.images.get(id)).version ?? []).sort()[0];
+  return imagesOf(group, details)
+    .flatMap((id) => readImageName(details.images.get(id)).version ?? [])
+    .sort()[0];
 }

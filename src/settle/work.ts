@@ -58,12 +58,26 @@ export function planWork(wanted: Wanted, live: Live): Work {
   const groups = wanted.groups
     .flatMap((each) => {
       const group = found.get(each);
-      return group ? [planGroup(wanted, each, group, leaving.filter((other) => hasKey(each, other)), live)] : [];
+      return group
+        ? [
+            planGroup(
+              wanted,
+              each,
+              group,
+              leaving.filter((other) => hasKey(each, other)),
+              live,
+            ),
+          ]
+        : [];
     })
     .sort((a, b) => a.rollout.order - b.rollout.order || (a.wanted.key < b.wanted.key ? -1 : 1));
   const retiring = leaving.map((group): Retirement => {
     const successor = wanted.groups.find((each) => hasKey(each, group));
-    return { group, successor: successor?.key, rollout: rolloutOf(wanted, successor?.rollout ?? rememberedRollout(group)) };
+    return {
+      group,
+      successor: successor?.key,
+      rollout: rolloutOf(wanted, successor?.rollout ?? rememberedRollout(group)),
+    };
   });
   const refusals = groups.flatMap((work) => [
     ...(work.wanted.hold && work.predecessors.length > 0 ? [heldReplacement(work.wanted.key)] : []),
@@ -72,7 +86,13 @@ export function planWork(wanted: Wanted, live: Live): Work {
   return { groups, retiring, refusals, paused: isPaused(live.groups) };
 }
 
-export function planGroup(all: Wanted, wanted: WantedGroup, group: LiveGroup, predecessors: LiveGroup[], live: Live): GroupWork {
+export function planGroup(
+  all: Wanted,
+  wanted: WantedGroup,
+  group: LiveGroup,
+  predecessors: LiveGroup[],
+  live: Live,
+): GroupWork {
   const versions = versionWork(wanted, group, live);
   const size = finalSize(wanted, group, predecessors);
   const surplus = surplusOf(group, size.desired, versions.stale);
@@ -94,7 +114,9 @@ export function planGroup(all: Wanted, wanted: WantedGroup, group: LiveGroup, pr
 export function taintWork(current: Taint[], wanted: Taint[]): GroupWork['taints'] {
   const same = (a: Taint, b: Taint): boolean => a.key === b.key && a.effect === b.effect;
   return {
-    add: wanted.filter((taint) => !current.some((other) => same(taint, other) && (taint.value ?? '') === (other.value ?? ''))),
+    add: wanted.filter(
+      (taint) => !current.some((other) => same(taint, other) && (taint.value ?? '') === (other.value ?? '')),
+    ),
     remove: current.filter((taint) => !wanted.some((other) => same(taint, other))),
   };
 }
@@ -105,7 +127,9 @@ function rolloutOf(wanted: Wanted, own: RolloutInput): Rollout {
 
 function rememberedRollout({ tags }: LiveGroup): RolloutInput {
   const settings = [...(tags[MARKS.rollout] ?? '').matchAll(/(\w+)=(\S+)/g)];
-  return Object.fromEntries(settings.map(([, name, value = '']) => [name, /^(true|false|-?\d+)$/.test(value) ? JSON.parse(value) : value]));
+  return Object.fromEntries(
+    settings.map(([, name, value = '']) => [name, /^(true|false|-?\d+)$/.test(value) ? JSON.parse(value) : value]),
+  );
 }
 
 export function addsNoExecute({ taints }: Pick<GroupWork, 'taints'>): boolean {

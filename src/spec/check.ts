@@ -21,7 +21,10 @@ export function check(data: Record<string, unknown>, moreRules?: (cluster: Clust
   const count = isObject(data.nodeGroups) ? Object.keys(data.nodeGroups).length : 0;
   if (count > MAX_GROUPS) {
     const remedy = `Keep to ${MAX_GROUPS} in one file.`;
-    return { cluster: resolve(STAND_INS), problems: [{ path: ['nodeGroups'], message: `has ${count} groups`, remedy }] };
+    return {
+      cluster: resolve(STAND_INS),
+      problems: [{ path: ['nodeGroups'], message: `has ${count} groups`, remedy }],
+    };
   }
   const { input, problems, dropped } = soundParts(data);
   const cluster = resolve(input);
@@ -48,7 +51,9 @@ class Dropped {
   follows(path: Path): boolean {
     const inherited = path[0] === 'nodeGroups' ? ['nodeDefaults', ...path.slice(2)] : [];
     return [path, inherited].some(
-      (steps) => this.parents.has(steps.join('\0')) || steps.some((_, end) => this.paths.has(steps.slice(0, end + 1).join('\0'))),
+      (steps) =>
+        this.parents.has(steps.join('\0')) ||
+        steps.some((_, end) => this.paths.has(steps.slice(0, end + 1).join('\0'))),
     );
   }
 }

@@ -19,13 +19,15 @@ export function checkCluster(cluster: Cluster, report: Report): void {
 function checkNetwork({ network, region }: Cluster, report: Report): void {
   const existing = (['vpcId', 'subnetIds'] as const).filter((field) => network[field]);
   if (!network.cidr) {
-    if (existing.length < 2) report([], 'is incomplete', 'Give cidr to make a VPC, or both vpcId and subnetIds to use one.');
+    if (existing.length < 2)
+      report([], 'is incomplete', 'Give cidr to make a VPC, or both vpcId and subnetIds to use one.');
     for (const field of ['zones', 'nat'] as const) {
       if (network[field]) report([field], 'applies only to a new VPC', 'Remove it, or give cidr.');
     }
     return;
   }
-  for (const field of existing) report([field], 'names an existing VPC, but cidr makes a new one', 'Keep one of the two.');
+  for (const field of existing)
+    report([field], 'names an existing VPC, but cidr makes a new one', 'Keep one of the two.');
   const length = prefixLength(network.cidr);
   if (length < 16 || length > 22) report(['cidr'], `is a /${length}`, 'Use a range from /16 to /22.');
   network.zones?.forEach((zone, index, zones) => {
@@ -39,13 +41,15 @@ function checkTagKeys({ tags }: Cluster, report: Report): void {
   const keys = Object.keys(tags);
   for (const key of keys) {
     const first = keys.find((other) => other.toLowerCase() === key.toLowerCase());
-    if (first !== key) report([key], `differs from ${first} only in case, and IAM takes them for one tag`, 'Keep one of them.');
+    if (first !== key)
+      report([key], `differs from ${first} only in case, and IAM takes them for one tag`, 'Keep one of them.');
   }
 }
 
 function checkBackend({ backend }: Cluster, report: Report): void {
   if (!backend) return;
-  if (Object.keys(backend).length !== 1) report([], 'must name exactly one backend', 'Write it as s3: { bucket: my-state }.');
+  if (Object.keys(backend).length !== 1)
+    report([], 'must name exactly one backend', 'Write it as s3: { bucket: my-state }.');
   // OpenTofu reads these strings as templates and Terraform doesn't, so no escaping suits both.
   if (containsRef(backend) || /[$%]\{/.test(JSON.stringify(backend))) {
     report([], 'can hold only plain values', 'Write the values out, or declare the backend in a .tf file.');
@@ -56,7 +60,8 @@ export function checkOverrides(overrides: unknown, report: Report): void {
   for (const [target, values] of Object.entries(isObject(overrides) ? overrides : {})) {
     for (const [name, reason] of Object.entries(RESERVED_ATTRIBUTES[target] ?? {})) {
       const path = name.split('.');
-      if (valueAt(values, path) !== undefined) report([target, ...path], "can't be overridden", `Remove it: ${reason}.`);
+      if (valueAt(values, path) !== undefined)
+        report([target, ...path], "can't be overridden", `Remove it: ${reason}.`);
     }
   }
 }

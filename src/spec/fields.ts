@@ -18,7 +18,10 @@ export function orRef<T extends z.ZodType>(schema: T): z.ZodUnion<[T, typeof ref
 }
 
 /** A list whose items may be references, or a reference to a whole list. */
-export function listOrRef<T extends z.ZodType>(item: T, min = 0): z.ZodType<(z.infer<T> | Ref)[] | Ref, (z.infer<T> | Ref)[] | Ref> {
+export function listOrRef<T extends z.ZodType>(
+  item: T,
+  min = 0,
+): z.ZodType<(z.infer<T> | Ref)[] | Ref, (z.infer<T> | Ref)[] | Ref> {
   return orRef(z.array(orRef(item)).min(min, `List at least ${min}.`)) as never;
 }
 
@@ -29,7 +32,10 @@ export function awsId(prefix: string): z.ZodString {
 
 export const arn = z
   .string()
-  .regex(/^arn:aws[a-z-]*:[a-z0-9-]+:[a-z0-9-]*:[a-z0-9]*:\S+$/, 'Write a full ARN, or { $ref: ... } for a Terraform value.');
+  .regex(
+    /^arn:aws[a-z-]*:[a-z0-9-]+:[a-z0-9-]*:[a-z0-9]*:\S+$/,
+    'Write a full ARN, or { $ref: ... } for a Terraform value.',
+  );
 
 export function whole(min: number, max: number): z.ZodNumber {
   const remedy = `Use a whole number from ${min} to ${max}.`;
@@ -45,14 +51,20 @@ export function minorOf(version: string): number {
 /** The key of an entry that becomes Terraform resources of its own. */
 export const entryKey = z
   .string()
-  .regex(/^[A-Za-z0-9]([\w-]{0,61}[A-Za-z0-9])?$/, 'Use at most 63 letters, digits, - and _, with a letter or digit at each end.');
+  .regex(
+    /^[A-Za-z0-9]([\w-]{0,61}[A-Za-z0-9])?$/,
+    'Use at most 63 letters, digits, - and _, with a letter or digit at each end.',
+  );
 
-export const zone = z.string().regex(/^[a-z]{2,4}(-[a-z]+)+-\d+[a-g]$/, 'Write an Availability Zone, such as us-east-1a.');
+export const zone = z
+  .string()
+  .regex(/^[a-z]{2,4}(-[a-z]+)+-\d+[a-g]$/, 'Write an Availability Zone, such as us-east-1a.');
 
 export const cidr = z
   .string()
   .refine(
-    (text) => ipaddr.IPv4.isValidCIDRFourPartDecimal(text) && text.startsWith(`${ipaddr.IPv4.networkAddressFromCIDR(text)}/`),
+    (text) =>
+      ipaddr.IPv4.isValidCIDRFourPartDecimal(text) && text.startsWith(`${ipaddr.IPv4.networkAddressFromCIDR(text)}/`),
     'Write an IPv4 range that starts at its first address, such as 10.0.0.0/16.',
   );
 
@@ -62,7 +74,9 @@ export function prefixLength(range: string): number {
 
 const UNIT_MS = { h: 3_600_000, m: 60_000, s: 1000 };
 
-export const duration = z.string().regex(/^(?=.)(\d{1,2}h)?(\d{1,4}m)?(\d{1,5}s)?$/, 'Write a duration, such as 90s, 15m or 1h30m.');
+export const duration = z
+  .string()
+  .regex(/^(?=.)(\d{1,2}h)?(\d{1,4}m)?(\d{1,5}s)?$/, 'Write a duration, such as 90s, 15m or 1h30m.');
 
 export function milliseconds(text: string): number {
   const parts = [...text.matchAll(/(\d+)([hms])/g)];
@@ -70,7 +84,10 @@ export function milliseconds(text: string): number {
 }
 
 /** A count, or a share of some total. */
-export const amount = z.union([whole(0, 100), z.string().regex(/^([1-9]\d?|100)%$/, 'Write a count, or a share such as 25%.')]);
+export const amount = z.union([
+  whole(0, 100),
+  z.string().regex(/^([1-9]\d?|100)%$/, 'Write a count, or a share such as 25%.'),
+]);
 export type Amount = z.infer<typeof amount>;
 
 /** Shares round up, as they do in a disruption budget. */
@@ -98,4 +115,7 @@ export const tags = z.record(
 );
 
 /** Free-form data, such as an add-on's configuration. */
-export const data = z.record(z.string(), z.json()) as z.ZodType as z.ZodType<Record<string, Value>, Record<string, Value>>;
+export const data = z.record(z.string(), z.json()) as z.ZodType as z.ZodType<
+  Record<string, Value>,
+  Record<string, Value>
+>;

@@ -32,7 +32,11 @@ export function checkGroups(cluster: Cluster, report: Report): void {
     for (const rule of RULES) rule(group, here, cluster);
     if (!group.renamedFrom) continue;
     if (taken.has(group.renamedFrom)) {
-      here(['renamedFrom'], `${group.renamedFrom} is still in use`, 'Apply the rename and remove renamedFrom before using the old key again.');
+      here(
+        ['renamedFrom'],
+        `${group.renamedFrom} is still in use`,
+        'Apply the rename and remove renamedFrom before using the old key again.',
+      );
     }
     taken.add(group.renamedFrom);
   }
@@ -43,7 +47,11 @@ export function checkCustomImages({ nodeDefaults, nodeGroups = {} }: ClusterInpu
   for (const [key, group] of Object.entries(nodeGroups)) {
     const { id, family } = { ...nodeDefaults?.image, ...group.image };
     if (id && !family) {
-      report(['nodeGroups', key, 'image'], 'has an id but no family, which decides how its nodes join', `Add family: one of ${IMAGE_FAMILIES.join(', ')}.`);
+      report(
+        ['nodeGroups', key, 'image'],
+        'has an id but no family, which decides how its nodes join',
+        `Add family: one of ${IMAGE_FAMILIES.join(', ')}.`,
+      );
     }
   }
 }
@@ -66,19 +74,26 @@ function checkInstanceTypes({ instanceTypes, type, image }: Group, report: Repor
     report(path, `${first} and ${otherImage} need different images`, 'Make one group for each kind of accelerator.');
   }
   if (new Set(instanceTypes).size < instanceTypes.length) report(path, 'lists a type twice', 'List each type once.');
-  if (type === 'managed' && instanceTypes.length > 20) report(path, 'is too long for a managed group', 'List at most 20.');
+  if (type === 'managed' && instanceTypes.length > 20)
+    report(path, 'is too long for a managed group', 'List at most 20.');
 }
 
 function checkSize({ size: { min, max, initial } }: Group, report: Report): void {
-  if (Number.isNaN(min + max)) report(['size'], 'needs both min and max', 'Write { min: 0, max: 10 }, or one number for a fixed size.');
+  if (Number.isNaN(min + max))
+    report(['size'], 'needs both min and max', 'Write { min: 0, max: 10 }, or one number for a fixed size.');
   else if (min > max) report(['size', 'min'], `min ${min} is above max ${max}`, 'Lower min, or raise max.');
-  else if (initial < min || initial > max) report(['size', 'initial'], `${initial} is outside the range`, `Use ${min} to ${max}.`);
+  else if (initial < min || initial > max)
+    report(['size', 'initial'], `${initial} is outside the range`, `Use ${min} to ${max}.`);
 }
 
 function checkVersion(group: Group, report: Report, cluster: Cluster): void {
   const behind = minorOf(cluster.version) - minorOf(group.version);
   if (behind < 0 || behind > MAX_SKEW) {
-    report(['version'], `nodes on ${group.version} can't join a ${cluster.version} control plane`, `Use ${cluster.version}, or up to ${MAX_SKEW} minor versions below it.`);
+    report(
+      ['version'],
+      `nodes on ${group.version} can't join a ${cluster.version} control plane`,
+      `Use ${cluster.version}, or up to ${MAX_SKEW} minor versions below it.`,
+    );
   } else if (behind > 0 && group.image.id) {
     report(['version'], 'has no effect with a custom image, which brings its own kubelet', 'Remove it.');
   }
@@ -86,11 +101,14 @@ function checkVersion(group: Group, report: Report, cluster: Cluster): void {
 
 function checkDisk({ disk, image }: Group, report: Report): void {
   const { iops = 3000, throughput = 0 } = disk;
-  if (iops > Math.max(3000, disk.size * 500)) report(['disk', 'iops'], 'needs a larger disk', `Set disk.size to ${Math.ceil(iops / 500)} or more.`);
-  if (throughput > iops / 4) report(['disk', 'throughput'], 'needs more IOPS', `Set disk.iops to ${throughput * 4} or more.`);
+  if (iops > Math.max(3000, disk.size * 500))
+    report(['disk', 'iops'], 'needs a larger disk', `Set disk.size to ${Math.ceil(iops / 500)} or more.`);
+  if (throughput > iops / 4)
+    report(['disk', 'throughput'], 'needs more IOPS', `Set disk.iops to ${throughput * 4} or more.`);
   if (image.id) return;
   if (disk.size < 20) report(['disk', 'size'], "is smaller than AWS's image", 'Use 20 GiB or more.');
-  if (disk.device !== FAMILIES[image.family].device) report(['disk', 'device'], 'applies only to a custom image', 'Remove it.');
+  if (disk.device !== FAMILIES[image.family].device)
+    report(['disk', 'device'], 'applies only to a custom image', 'Remove it.');
 }
 
 function checkKubelet({ kubelet = {}, image }: Group, report: Report): void {
@@ -100,14 +118,28 @@ function checkKubelet({ kubelet = {}, image }: Group, report: Report): void {
     }
   }
   if (kubelet.flags?.some((flag) => /^--(node-labels|register-with-taints)\b/.test(flag))) {
-    report(['kubelet', 'flags'], 'sets labels or taints', 'Use the labels and taints fields, which autoscalers and drains can see.');
+    report(
+      ['kubelet', 'flags'],
+      'sets labels or taints',
+      'Use the labels and taints fields, which autoscalers and drains can see.',
+    );
   }
-  const graceless = Object.keys(kubelet.evictionSoft ?? {}).find((signal) => !kubelet.evictionSoftGracePeriod?.[signal]);
+  const graceless = Object.keys(kubelet.evictionSoft ?? {}).find(
+    (signal) => !kubelet.evictionSoftGracePeriod?.[signal],
+  );
   if (graceless) {
-    report(['kubelet', 'evictionSoft', graceless], 'has no grace period, which stops the kubelet', 'Add it to evictionSoftGracePeriod.');
+    report(
+      ['kubelet', 'evictionSoft', graceless],
+      'has no grace period, which stops the kubelet',
+      'Add it to evictionSoftGracePeriod.',
+    );
   }
   if ((kubelet.imageGCLowThresholdPercent ?? 80) >= (kubelet.imageGCHighThresholdPercent ?? 85)) {
-    report(['kubelet'], "has a low image GC threshold that isn't below the high one, which stops the kubelet", 'Set both. They default to 80 and 85.');
+    report(
+      ['kubelet'],
+      "has a low image GC threshold that isn't below the high one, which stops the kubelet",
+      'Set both. They default to 80 and 85.',
+    );
   }
 }
 
@@ -126,7 +158,8 @@ const ONLY_FOR: Record<Group['type'], string[]> = {
 function checkKind(group: Group, report: Report): void {
   const other = group.type === 'managed' ? 'self-managed' : 'managed';
   for (const path of ONLY_FOR[other].map((field) => field.split('.'))) {
-    if (valueAt(group, path) !== undefined) report(path, `applies only to ${other} groups`, `Set it on those groups alone; ${group.key} is ${group.type}.`);
+    if (valueAt(group, path) !== undefined)
+      report(path, `applies only to ${other} groups`, `Set it on those groups alone; ${group.key} is ${group.type}.`);
   }
 }
 
@@ -137,6 +170,10 @@ function checkRollout({ rollout, type, hold, launchTemplateVersion }: Group, rep
     report(['rollout', 'maxUnavailable'], 'is 0, which EKS refuses', 'Use 1 or more. EKS adds new nodes first.');
   }
   if (hold && launchTemplateVersion) {
-    report(['launchTemplateVersion'], 'contradicts hold, which keeps the version that is running', 'Keep one of the two.');
+    report(
+      ['launchTemplateVersion'],
+      'contradicts hold, which keeps the version that is running',
+      'Keep one of the two.',
+    );
   }
 }

@@ -9,13 +9,20 @@ const NAME = '[A-Za-z0-9]([\\w.-]{0,61}[A-Za-z0-9])?';
 const DOMAIN = '[a-z0-9]([a-z0-9-]*[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*';
 const NAME_REMEDY = 'Use at most 63 letters, digits, - _ and . with a letter or digit at each end';
 
-const labelKey = z.string().regex(new RegExp(`^((?=[^/]{1,253}/)${DOMAIN}/)?${NAME}$`), `${NAME_REMEDY}, after an optional prefix such as example.com/.`);
+const labelKey = z
+  .string()
+  .regex(
+    new RegExp(`^((?=[^/]{1,253}/)${DOMAIN}/)?${NAME}$`),
+    `${NAME_REMEDY}, after an optional prefix such as example.com/.`,
+  );
 const labelValue = z.string().regex(new RegExp(`^(${NAME})?$`), `${NAME_REMEDY}.`);
 
 const taint = z.strictObject({
   key: labelKey.describe("The taint's key."),
   value: labelValue.optional().describe('Its value.'),
-  effect: z.enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute']).describe('What it does to pods that lack a toleration.'),
+  effect: z
+    .enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute'])
+    .describe('What it does to pods that lack a toleration.'),
 });
 
 const count = whole(0, 10_000);
@@ -43,7 +50,9 @@ export const disk = z
     size: whole(1, 65_536).describe('GiB. Default: 50.'),
     iops: whole(3000, 80_000).describe('At most 500 for each GiB. Default: 3000.'),
     throughput: whole(125, 2000).describe('MiB/s, at most a quarter of `iops`. Default: 125.'),
-    kmsKeyArn: orRef(arn).describe("Your own key. Its policy must admit Auto Scaling's service-linked role. Default: the account's EBS key."),
+    kmsKeyArn: orRef(arn).describe(
+      "Your own key. Its policy must admit Auto Scaling's service-linked role. Default: the account's EBS key.",
+    ),
     device: z
       .string()
       .regex(/^(\/dev\/)?(sd|xvd)[a-z]{1,2}\d?$/, 'Write a device name, such as /dev/xvda.')
@@ -53,7 +62,9 @@ export const disk = z
 
 export const groupSchema = z
   .strictObject({
-    type: z.enum(['managed', 'self-managed']).describe('An EKS managed node group, or an Auto Scaling group. Default: managed.'),
+    type: z
+      .enum(['managed', 'self-managed'])
+      .describe('An EKS managed node group, or an Auto Scaling group. Default: managed.'),
     instanceTypes: z
       .array(z.string().regex(/^[a-z][a-z0-9-]*\.[a-z0-9-]+$/, 'Write an instance type, such as m7g.large.'))
       .min(1, 'List at least one instance type.')
@@ -62,13 +73,17 @@ export const groupSchema = z
     capacity: z.enum(['on-demand', 'spot']).describe('How instances are bought. Default: on-demand.'),
     size: size.describe('A fixed count, or a range within which an autoscaler owns the count. Default: 2.'),
     image: image.describe('What nodes boot from.'),
-    version: kubernetesVersion.describe("The nodes' Kubernetes version, to let them trail the control plane. Default: the cluster's."),
+    version: kubernetesVersion.describe(
+      "The nodes' Kubernetes version, to let them trail the control plane. Default: the cluster's.",
+    ),
     labels: z.record(labelKey, labelValue).describe('Node labels. Every node also has `eksmith/group`, with its key.'),
     taints: z.array(taint).max(50, 'EKS takes at most 50 taints.').describe('Node taints.'),
     disk: disk.describe('The encrypted gp3 volume that holds images and containers.'),
     kubelet: kubeletSchema.describe('Kubelet settings.'),
     bootScript: z.string().describe('Runs once, before the kubelet starts. Without a #! line it runs in bash.'),
-    settings: data.describe("The family's own settings: Bottlerocket's `settings` table, or the `spec` of AL2023's NodeConfig."),
+    settings: data.describe(
+      "The family's own settings: Bottlerocket's `settings` table, or the `spec` of AL2023's NodeConfig.",
+    ),
     tags: tags.describe("Tags for this group, which win over the cluster's."),
     subnetIds: listOrRef(awsId('subnet'), 1).describe("Where nodes run. Default: the network's private subnets."),
     securityGroupIds: listOrRef(awsId('sg')).describe("Security groups beside the cluster's own."),

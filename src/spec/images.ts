@@ -28,7 +28,9 @@ export const FAMILIES: Record<ImageFamily, FamilyFacts> = {
     variant: ({ accelerator }) => accelerator ?? 'standard',
     amiType: ({ architecture, variant }) => `AL2023_${AMI_ARCHITECTURE[architecture]}_${variant.toUpperCase()}`,
     parameters({ architecture, variant, version }, release) {
-      const name = release ? `amazon-eks-node-al2023-${architecture}-${variant}-${version}-v${release.split('-')[1]}` : 'recommended';
+      const name = release
+        ? `amazon-eks-node-al2023-${architecture}-${variant}-${version}-v${release.split('-')[1]}`
+        : 'recommended';
       const path = `/aws/service/eks/optimized-ami/${version}/amazon-linux-2023/${architecture}/${variant}/${name}`;
       return { release: `${path}/release_version`, id: `${path}/image_id` };
     },

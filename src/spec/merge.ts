@@ -4,7 +4,10 @@ import { isObject, isRef } from '../terraform/expression.ts';
 export function merge<Base, Over>(base: Base, over: Over): Base & Over {
   if (over === undefined) return base as Base & Over;
   if (!isObject(base) || !isObject(over) || isRef(base) || isRef(over)) return over as Base & Over;
-  const merged = Object.entries(over).map(([key, value]) => [key, merge(Object.hasOwn(base, key) ? base[key] : undefined, value)]);
+  const merged = Object.entries(over).map(([key, value]) => [
+    key,
+    merge(Object.hasOwn(base, key) ? base[key] : undefined, value),
+  ]);
   return { ...base, ...Object.fromEntries(merged) };
 }
 

@@ -34,11 +34,15 @@ function schemaOf(shape: Shape): z.ZodType {
     const list = z.array(schemaOf(shape[0]));
     return typeof shape[0] === 'string' ? orRef(list) : list;
   }
-  return z.strictObject(Object.fromEntries(Object.entries(shape).map(([name, inner]) => [name, schemaOf(inner).nullish()])));
+  return z.strictObject(
+    Object.fromEntries(Object.entries(shape).map(([name, inner]) => [name, schemaOf(inner).nullish()])),
+  );
 }
 
 /** Built on first use: most files have no overrides, and these schemas are the largest. */
-export function overridesOf<Type extends ResourceType>(type: Type): z.ZodOptional<z.ZodType<Overrides<Type>, Overrides<Type>>> {
+export function overridesOf<Type extends ResourceType>(
+  type: Type,
+): z.ZodOptional<z.ZodType<Overrides<Type>, Overrides<Type>>> {
   return z
     .lazy(() => schemaOf(providerShapes[type]))
     .meta({ id: type })

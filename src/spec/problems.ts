@@ -29,7 +29,8 @@ export class InvalidFileError extends EksmithError {
 
   constructor(problems: LocatedProblem[]) {
     const lines = problems.map(
-      ({ file, line, path, message, remedy }) => `${file}:${line}: ${path && `${path}: `}${message}\n  ${remedy.replaceAll('\n', '\n  ')}`,
+      ({ file, line, path, message, remedy }) =>
+        `${file}:${line}: ${path && `${path}: `}${message}\n  ${remedy.replaceAll('\n', '\n  ')}`,
     );
     super('invalid-input', lines.join('\n'));
     this.problems = problems;

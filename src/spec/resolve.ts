@@ -26,7 +26,9 @@ export interface Group extends Omit<GroupInput, Defaulted | 'size'>, Required<Pi
   ownRollout: RolloutInput;
 }
 
-export interface Cluster extends Omit<ClusterInput, 'nodeGroups' | 'addons' | 'tags'>, Required<Pick<ClusterInput, 'addons' | 'tags'>> {
+export interface Cluster
+  extends Omit<ClusterInput, 'nodeGroups' | 'addons' | 'tags'>,
+    Required<Pick<ClusterInput, 'addons' | 'tags'>> {
   partition: string;
   /** Sorted by key. */
   groups: Group[];
@@ -87,5 +89,10 @@ function resolveSize(size: NonNullable<GroupInput['size']>): Size {
 export function imageLineOf({ image, instanceTypes, version }: Group): ImageLine | undefined {
   if (image.id) return undefined;
   const hardware = hardwareOf(instanceTypes[0] ?? '');
-  return { family: image.family, architecture: hardware.architecture, variant: FAMILIES[image.family].variant(hardware), version };
+  return {
+    family: image.family,
+    architecture: hardware.architecture,
+    variant: FAMILIES[image.family].variant(hardware),
+    version,
+  };
 }

@@ -15,11 +15,15 @@ export const rolloutSchema = z
     loadBalancerDelay: duration.describe(
       'The wait between taking drained nodes out of load balancers and terminating them, if a Service could route to them. Default: 30s.',
     ),
-    unbudgetedLimit: amount.describe('Pods that may be down at once in a workload with no disruption budget. Default: 25%, at least one.'),
+    unbudgetedLimit: amount.describe(
+      'Pods that may be down at once in a workload with no disruption budget. Default: 25%, at least one.',
+    ),
     keepEmptyDir: z.boolean().describe('Refuse to drain a pod with an emptyDir volume on disk. Default: false.'),
     evictUnmanagedPods: z.boolean().describe('Evict pods that no controller would make again. Default: false.'),
     ignorePlacement: z.boolean().describe('Evict pods that no remaining group can take. Default: false.'),
-    deleteAfterTimeout: z.boolean().describe('At the drain timeout, delete the pods that budgets still protect. Default: false.'),
+    deleteAfterTimeout: z
+      .boolean()
+      .describe('At the drain timeout, delete the pods that budgets still protect. Default: false.'),
   })
   .partial();
 

@@ -67,7 +67,8 @@ function groupsAsMap(groups: unknown[]): string {
 function wrongType(path: Path, value: unknown, expected: string[]): Problem {
   const kinds = [...new Set(expected.map((type) => KINDS[type] ?? type))].join(', or ');
   if (value === undefined) return { path, message: 'is missing', remedy: `Add ${path.at(-1)}, as ${kinds}.` };
-  if (path.join() === 'nodeGroups' && Array.isArray(value)) return { path, message: 'is a list', remedy: groupsAsMap(value) };
+  if (path.join() === 'nodeGroups' && Array.isArray(value))
+    return { path, message: 'is a list', remedy: groupsAsMap(value) };
   const quote = expected.includes('string') && typeof value !== 'object';
   return { path, message: `${shown(value)} is not ${kinds}`, remedy: quote ? 'Put it in quotes.' : `Write ${kinds}.` };
 }
@@ -90,8 +91,14 @@ export function explainIssue(issue: z.core.$ZodIssue, data: unknown, parent: Pat
   const value = valueAt(data, path);
   switch (issue.code) {
     case 'unrecognized_keys': {
-      const known = schemasAt(clusterSchema, path).flatMap((schema) => (schema instanceof z.ZodObject ? Object.keys(schema.shape) : []));
-      return issue.keys.map((key) => ({ path: [...path, key], message: 'is not a known key', remedy: suggest(key, known) }));
+      const known = schemasAt(clusterSchema, path).flatMap((schema) =>
+        schema instanceof z.ZodObject ? Object.keys(schema.shape) : [],
+      );
+      return issue.keys.map((key) => ({
+        path: [...path, key],
+        message: 'is not a known key',
+        remedy: suggest(key, known),
+      }));
     }
     case 'invalid_type':
       return [wrongType(path, value, [issue.expected])];

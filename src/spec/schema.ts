@@ -8,7 +8,10 @@ export const MAX_GROUPS = 500;
 const network = z
   .strictObject({
     cidr: cidr.describe('Makes a VPC of this range, /16 to /22, with a public and a private subnet in each zone.'),
-    zones: z.array(zone).min(2, 'EKS needs two zones.').describe("The new VPC's zones. Default: three, chosen once and kept in the lock."),
+    zones: z
+      .array(zone)
+      .min(2, 'EKS needs two zones.')
+      .describe("The new VPC's zones. Default: three, chosen once and kept in the lock."),
     nat: z.enum(['per-zone', 'single']).describe("The new VPC's NAT gateways. Default: per-zone."),
     vpcId: orRef(awsId('vpc')).describe('An existing VPC.'),
     subnetIds: listOrRef(awsId('subnet'), 2).describe('Its subnets, in two zones or more.'),
@@ -23,7 +26,10 @@ const endpoint = z
 
 const addon = z
   .strictObject({
-    version: z.string().regex(/^v\d\S*$/, 'Write an add-on version, such as v1.19.2-eksbuild.1.').describe('In place of the version in the lock.'),
+    version: z
+      .string()
+      .regex(/^v\d\S*$/, 'Write an add-on version, such as v1.19.2-eksbuild.1.')
+      .describe('In place of the version in the lock.'),
     configuration: data.describe("The add-on's configuration values."),
   })
   .partial();
@@ -43,25 +49,46 @@ const aws = z
 
 export const clusterSchema = z.strictObject({
   $schema: z.string().optional().describe('For editors that read it from a JSON file.'),
-  extends: z.string().optional().describe('A file to take settings from, relative to this one. Maps merge, and this file wins.'),
+  extends: z
+    .string()
+    .optional()
+    .describe('A file to take settings from, relative to this one. Maps merge, and this file wins.'),
   name: z
     .string()
     .regex(/^[A-Za-z0-9][\w-]{0,99}$/, 'Use at most 100 letters, digits, - and _, starting with a letter or digit.')
     .describe("The cluster's name."),
-  region: z.string().regex(/^[a-z]{2,4}(-[a-z]+)+-\d+$/, 'Write an AWS region, such as us-east-1.').describe('Its AWS region, in any partition.'),
+  region: z
+    .string()
+    .regex(/^[a-z]{2,4}(-[a-z]+)+-\d+$/, 'Write an AWS region, such as us-east-1.')
+    .describe('Its AWS region, in any partition.'),
   version: kubernetesVersion.describe("The control plane's Kubernetes version."),
   network: network.describe('Either `cidr`, or `vpcId` and `subnetIds`.'),
   endpoint: endpoint.optional().describe('Who can reach the Kubernetes API. It is always reachable from the VPC.'),
-  tags: tags.optional().describe("Reach every resource, Auto Scaling group, instance and volume, and win over the provider's `default_tags`."),
-  addons: z.record(entryKey, addon).optional().describe('EKS add-ons by name. vpc-cni, kube-proxy and coredns are always there.'),
+  tags: tags
+    .optional()
+    .describe(
+      "Reach every resource, Auto Scaling group, instance and volume, and win over the provider's `default_tags`.",
+    ),
+  addons: z
+    .record(entryKey, addon)
+    .optional()
+    .describe('EKS add-ons by name. vpc-cni, kube-proxy and coredns are always there.'),
   nodeDefaults: groupSchema.optional().describe("Any group field. A group's own value wins, and maps merge."),
-  nodeGroups: z.record(entryKey, groupSchema).optional().describe(`Groups of both kinds, at most ${MAX_GROUPS}. The key is the group's identity.`),
+  nodeGroups: z
+    .record(entryKey, groupSchema)
+    .optional()
+    .describe(`Groups of both kinds, at most ${MAX_GROUPS}. The key is the group's identity.`),
   aws: aws.optional().describe('The AWS identity to use, unless your own `.tf` files configure the provider.'),
   backend: z
     .record(z.string(), data)
     .optional()
-    .describe('One state backend with its settings, such as `s3: { bucket: my-state }`. S3 gets a key, the region, encryption and locking by default.'),
-  overrides: z.strictObject({ cluster: overridesOf('aws_eks_cluster') }).optional().describe('Provider attributes that have no field.'),
+    .describe(
+      'One state backend with its settings, such as `s3: { bucket: my-state }`. S3 gets a key, the region, encryption and locking by default.',
+    ),
+  overrides: z
+    .strictObject({ cluster: overridesOf('aws_eks_cluster') })
+    .optional()
+    .describe('Provider attributes that have no field.'),
 });
 
 export type ClusterInput = z.infer<typeof clusterSchema>;

@@ -44,6 +44,8 @@ export class Document {
     const output = Object.fromEntries(sortedEntries(this.outputs).map(([name, value]) => [name, { value }]));
     const top = { ...this.settings, ...sections, locals: this.locals, output, moved: this.moves };
     // The engines refuse an empty section.
-    return toJson(Object.fromEntries(Object.entries(top).filter(([, body]) => Object.keys(body).length))) as DocumentJson;
+    return toJson(
+      Object.fromEntries(Object.entries(top).filter(([, body]) => Object.keys(body).length)),
+    ) as DocumentJson;
   }
 }

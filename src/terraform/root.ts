@@ -41,7 +41,9 @@ function secret(template: unknown): Text | undefined {
 function identityOf(provider: Block): Identity<Text> {
   const roles = blocksOf([provider], 'assume_role').flatMap((role) => {
     const arn = fromTemplate(role.role_arn);
-    return arn ? [{ arn, externalId: fromTemplate(role.external_id), sessionName: fromTemplate(role.session_name) }] : [];
+    return arn
+      ? [{ arn, externalId: fromTemplate(role.external_id), sessionName: fromTemplate(role.session_name) }]
+      : [];
   });
   return {
     profile: fromTemplate(provider.profile),

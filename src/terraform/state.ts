@@ -23,7 +23,12 @@ interface StateFile {
   outputs?: State['outputs'];
   resources?: (Pick<StateObject, 'mode' | 'type' | 'name'> & {
     module?: string;
-    instances: { index_key?: string | number; status?: string; deposed?: string; attributes?: Record<string, unknown> }[];
+    instances: {
+      index_key?: string | number;
+      status?: string;
+      deposed?: string;
+      attributes?: Record<string, unknown>;
+    }[];
   })[];
 }
 
@@ -34,7 +39,17 @@ export function readState(text: string): State {
     instances.map(({ index_key: index, status, deposed, attributes = {} }): StateObject => {
       const path = [module, mode === 'data' && 'data', type, name].filter(Boolean).join('.');
       const address = index === undefined ? path : `${path}[${JSON.stringify(index)}]`;
-      return { address, module, mode, type, name, index, tainted: status === 'tainted', deposed: !!deposed, attributes };
+      return {
+        address,
+        module,
+        mode,
+        type,
+        name,
+        index,
+        tainted: status === 'tainted',
+        deposed: !!deposed,
+        attributes,
+      };
     }),
   );
   return { objects, outputs: file.outputs ?? {} };
@@ -45,7 +60,9 @@ function parseState(text: string): StateFile {
   try {
     file = JSON.parse(text);
   } catch (cause) {
-    throw new EksmithError('invalid-input', 'The state is not complete JSON. Fetch it with `tofu state pull`.', { cause });
+    throw new EksmithError('invalid-input', 'The state is not complete JSON. Fetch it with `tofu state pull`.', {
+      cause,
+    });
   }
   if (isObject(file) && file.version === 4) return file;
   throw new EksmithError('invalid-input', 'This is not a version 4 state file. Fetch it with `tofu state pull`.');

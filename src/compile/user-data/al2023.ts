@@ -26,8 +26,16 @@ function nodeConfigSpec(group: Group, join: Join | undefined): Body {
   const { config: more, flags: ownFlags = [], ...fields } = group.kubelet ?? {};
   const config = merge(fields, more ?? {});
   const flags = [...(join ? registrationFlags(group) : []), ...ownFlags];
-  const kubelet = { config: Object.keys(config).length > 0 ? config : undefined, flags: flags.length > 0 ? flags : undefined };
-  const cluster = join && { name: join.name, apiServerEndpoint: join.endpoint, certificateAuthority: join.certificate, cidr: join.serviceCidr };
+  const kubelet = {
+    config: Object.keys(config).length > 0 ? config : undefined,
+    flags: flags.length > 0 ? flags : undefined,
+  };
+  const cluster = join && {
+    name: join.name,
+    apiServerEndpoint: join.endpoint,
+    certificateAuthority: join.certificate,
+    cidr: join.serviceCidr,
+  };
   return merge({ cluster, kubelet: kubelet.config || kubelet.flags ? kubelet : undefined }, group.settings ?? {});
 }
 

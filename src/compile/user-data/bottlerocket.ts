@@ -25,7 +25,9 @@ function registration(group: Group, join: Join): Body {
 
 /** One TOML document, merged as data. The boot script runs in Bottlerocket's default bootstrap container. */
 export function bottlerocketUserData(group: Group, join: Join | undefined): Text | undefined {
-  const kubelet = Object.fromEntries(Object.entries(group.kubelet ?? {}).map(([field, value]) => [settingName(field), value]));
+  const kubelet = Object.fromEntries(
+    Object.entries(group.kubelet ?? {}).map(([field, value]) => [settingName(field), value]),
+  );
   const kubernetes = { ...kubelet, ...(join && registration(group, join)) };
   const script = group.bootScript && Buffer.from(shellScript(group.bootScript)).toString('base64');
   const ours = {

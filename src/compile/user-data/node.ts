@@ -22,7 +22,10 @@ export function nodeLabels(group: Group): Record<string, string> {
 export function registrationFlags(group: Group): string[] {
   const labels = sortedEntries(nodeLabels(group)).map(([key, value]) => `${key}=${value}`);
   const taints = group.taints.map(({ key, value = '', effect }) => `${key}=${value}:${effect}`);
-  return [`--node-labels=${labels.join(',')}`, ...(taints.length > 0 ? [`--register-with-taints=${taints.join(',')}`] : [])];
+  return [
+    `--node-labels=${labels.join(',')}`,
+    ...(taints.length > 0 ? [`--register-with-taints=${taints.join(',')}`] : []),
+  ];
 }
 
 /** Line ends are Unix ones, as a carriage return would become part of each command. */
