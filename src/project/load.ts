@@ -9,10 +9,9 @@ import { isObject } from '../terraform/expression.ts';
 import type { Layer } from './layer.ts';
 import { readText } from './text.ts';
 import { readTypeScript } from './typescript-layer.ts';
-import { readYaml } from './yaml-layer.ts';
+import { MAX_MEGABYTES, readYaml } from './yaml-layer.ts';
 
 export const FILE_NAMES = ['eksmith.yaml', 'eksmith.yml', 'eksmith.json', 'eksmith.ts'];
-const MAX_MEGABYTES = 5;
 
 /** The file that `config` names. For a folder, the one eksmith file in it. */
 export function findFile(config = '.'): string {

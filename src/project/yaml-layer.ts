@@ -6,7 +6,7 @@ import {
   isSeq,
   LineCounter,
   type ParsedNode,
-  parseDocument,
+  parseAllDocuments,
   type Scalar,
   type YAMLMap,
 } from 'yaml';
@@ -18,26 +18,40 @@ import { isObject } from '../terraform/expression.ts';
 import type { Layer } from './layer.ts';
 
 export const MAX_VALUES = 200_000;
+export const MAX_MEGABYTES = 5;
 const MAX_DEPTH = 40;
 
 const SYNTAX_REMEDIES: Record<string, string> = {
   TAB_AS_INDENT: 'Indent with spaces, not with a tab.',
-  MULTIPLE_DOCS: 'Keep one cluster in a file, and share settings with extends.',
 };
 
 type Schemas = z.core.$ZodType[];
 
 export function readYaml(file: string, text: string): Layer {
   const lines = new LineCounter();
-  const document = parseDocument(text, { lineCounter: lines, prettyErrors: false, uniqueKeys: false, schema: 'core' });
+  const fail = (offset: number, message: string, remedy: string): InvalidFileError =>
+    new InvalidFileError([{ file, line: lines.linePos(offset).line, path: '', message, remedy }]);
+  const documents = parseAllDocuments(text, {
+    lineCounter: lines,
+    prettyErrors: false,
+    uniqueKeys: false,
+    schema: 'core',
+  });
   // One slip confuses the parser for the rest of the file, so only the first is reported.
-  const [error] = [...document.errors, ...document.warnings];
+  const [error] = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]);
   if (error) {
-    const message = error.code === 'MULTIPLE_DOCS' ? 'A second document starts here' : error.message;
     const remedy = SYNTAX_REMEDIES[error.code] ?? 'Fix the syntax here. Text with : # ! or * in it needs quotes.';
-    throw new InvalidFileError([{ file, line: lines.linePos(error.pos[0]).line, path: '', message, remedy }]);
+    throw fail(error.pos[0], error.message, remedy);
   }
-  return new YamlLayer(file, lines, document.contents);
+  const [first, second] = documents.filter(({ contents }) => !isScalar(contents) || contents.source !== '');
+  if (second) {
+    throw fail(
+      second.range[0],
+      'A second document starts here',
+      'Keep one cluster in a file, and share settings with extends.',
+    );
+  }
+  return new YamlLayer(file, lines, first?.contents ?? null);
 }
 
 class YamlLayer implements Layer {
@@ -49,12 +63,13 @@ class YamlLayer implements Layer {
   private readonly anchors = new Map<string, ParsedNode>();
   private readonly targets = new Map<ParsedNode, ParsedNode | undefined>();
   private values = 0;
+  private characters = 0;
   private aliasDepth = 0;
 
   constructor(file: string, lines: LineCounter, root: ParsedNode | null) {
     this.file = file;
     this.lines = lines;
-    this.data = this.read(root, [], alternatives(clusterSchema));
+    this.data = root && this.read(root, [], alternatives(clusterSchema));
   }
 
   find(path: Path): { line: number; depth: number } {
@@ -71,12 +86,18 @@ class YamlLayer implements Layer {
     return { file: this.file, line: this.lines.linePos(node.range[0]).line, path: formatPath(path), message, remedy };
   }
 
-  private read(node: ParsedNode | null, path: Path, schemas: Schemas): unknown {
-    if (!node) return emptyValue(schemas, '');
-    if (++this.values > MAX_VALUES || path.length + this.aliasDepth > MAX_DEPTH) {
-      const message = `The file expands to more than ${MAX_VALUES} values or ${MAX_DEPTH} levels`;
+  private count(node: ParsedNode, path: Path): void {
+    this.characters += (isScalar(node) ? node.source.length : 0) + String(path.at(-1) ?? '').length;
+    const tooLarge = ++this.values > MAX_VALUES || this.characters > MAX_MEGABYTES * 2 ** 20;
+    if (tooLarge || path.length + this.aliasDepth > MAX_DEPTH) {
+      const message = `The file expands to more than ${MAX_VALUES} values, ${MAX_MEGABYTES} MB or ${MAX_DEPTH} levels`;
       throw new InvalidFileError([this.problem(node, [], message, 'Check for aliases that repeat one another.')]);
     }
+  }
+
+  private read(node: ParsedNode | null, path: Path, schemas: Schemas): unknown {
+    if (!node) return emptyValue(schemas, '');
+    this.count(node, path);
     if (node.anchor && this.aliasDepth === 0) this.anchors.set(node.anchor, node);
     if (isAlias(node)) {
       if (!this.targets.has(node)) this.targets.set(node, this.anchors.get(node.source));
@@ -119,6 +140,9 @@ class YamlLayer implements Layer {
         }
         continue;
       }
+      // The schema would drop this key without a word.
+      if (name === '__proto__')
+        this.problems.push(this.problem(key, [...path, name], 'is reserved', 'Choose another key.'));
       const first = own.get(name);
       if (first && this.aliasDepth === 0) {
         const remedy = `Keep this one or the one on line ${this.lines.linePos(first[1]).line}.`;

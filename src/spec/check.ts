@@ -38,6 +38,12 @@ export function check(data: Record<string, unknown>, moreRules?: (cluster: Clust
   return { cluster, problems };
 }
 
+/** A rule at one of these paths compares with a field at the top of the file. */
+const COMPARED_WITH: [RegExp, string][] = [
+  [/^network\0zones/, 'region'],
+  [/^nodeGroups\0[^\0]+\0version$/, 'version'],
+];
+
 /** The paths that were taken out, to tell a problem of its own from one that only follows from the gap. */
 class Dropped {
   private readonly paths = new Set<string>();
@@ -50,7 +56,8 @@ class Dropped {
 
   follows(path: Path): boolean {
     const inherited = path[0] === 'nodeGroups' ? ['nodeDefaults', ...path.slice(2)] : [];
-    return [path, inherited].some(
+    const compared = COMPARED_WITH.filter(([rule]) => rule.test(path.join('\0'))).map(([, field]) => [field]);
+    return [path, inherited, ...compared].some(
       (steps) =>
         this.parents.has(steps.join('\0')) ||
         steps.some((_, end) => this.paths.has(steps.slice(0, end + 1).join('\0'))),
@@ -58,10 +65,19 @@ class Dropped {
   }
 }
 
+/** The field that is absent only because this problem misspells it. */
+function intendedPath({ path, remedy }: Problem, data: unknown): Path | undefined {
+  const key = /^Did you mean (.*)\?$/.exec(remedy)?.[1];
+  const meant = key === undefined ? undefined : [...path.slice(0, -1), key];
+  return meant && valueAt(data, meant) === undefined ? meant : undefined;
+}
+
 function soundParts(data: Record<string, unknown>): { input: ClusterInput; problems: Problem[]; dropped: Dropped } {
   const dropped = new Dropped();
   let result = clusterSchema.safeParse(data);
-  const problems = result.error?.issues.flatMap((issue) => explainIssue(issue, data)) ?? [];
+  const found = result.error?.issues.flatMap((issue) => explainIssue(issue, data)) ?? [];
+  const misspelt = new Set(found.map((problem) => intendedPath(problem, data)?.join('\0')));
+  const problems = found.filter(({ path }) => !misspelt.has(path.join('\0')));
   let rest = data;
   while (!result.success) {
     const before = rest;
@@ -74,8 +90,8 @@ function soundParts(data: Record<string, unknown>): { input: ClusterInput; probl
       const parent = valueAt(rest, path.slice(0, -1));
       if (isObject(parent)) delete parent[path.at(-1) as string];
       dropped.add(path);
-      const meant = /^Did you mean (.*)\?$/.exec(problem.remedy)?.[1];
-      if (meant) dropped.add([...path.slice(0, -1), meant]);
+      const meant = intendedPath(problem, before);
+      if (meant) dropped.add(meant);
     }
     rest = { ...STAND_INS, ...rest };
     result = clusterSchema.safeParse(rest);

@@ -38,9 +38,10 @@ function checkNetwork({ network, region }: Cluster, report: Report): void {
 
 /** Cluster tags reach IAM roles, which are stricter than EC2. */
 function checkTagKeys({ tags }: Cluster, report: Report): void {
-  const keys = Object.keys(tags);
-  for (const key of keys) {
-    const first = keys.find((other) => other.toLowerCase() === key.toLowerCase());
+  const seen = new Map<string, string>();
+  for (const key of Object.keys(tags)) {
+    const first = seen.get(key.toLowerCase()) ?? key;
+    seen.set(key.toLowerCase(), first);
     if (first !== key)
       report([key], `differs from ${first} only in case, and IAM takes them for one tag`, 'Keep one of them.');
   }

@@ -98,9 +98,11 @@ export function countOf(value: Amount, total: number): number {
 const TAG_TEXT = /^[\p{L}\p{Z}\p{N}_.:/=+@-]*$/u;
 const TAG_REMEDY = 'IAM and EKS take only letters, digits, spaces and _ . : / = + - @ in a tag.';
 
+/** Accents are composed first, as Terraform would compose them. */
 export const tags = z.record(
   z
     .string()
+    .normalize()
     .min(1, 'Give the tag a key.')
     .max(127, 'Keep a tag key to 127 characters.')
     .regex(TAG_TEXT, TAG_REMEDY)
@@ -108,6 +110,7 @@ export const tags = z.record(
   orRef(
     z
       .string()
+      .normalize()
       .max(256, 'Keep a tag value to 256 characters.')
       .regex(TAG_TEXT, TAG_REMEDY)
       .regex(/^(?!aws:)/i, 'Choose another value: aws: is reserved.'),

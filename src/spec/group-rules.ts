@@ -5,7 +5,7 @@ import { FAMILIES, IMAGE_FAMILIES } from './images.ts';
 import { hardwareOf } from './instance-types.ts';
 import { checkLabels, checkTaints } from './label-rules.ts';
 import { valueAt } from './merge.ts';
-import { below, type Report } from './problems.ts';
+import { below, type Path, type Report } from './problems.ts';
 import type { Cluster, Group } from './resolve.ts';
 import type { ClusterInput } from './schema.ts';
 
@@ -18,6 +18,7 @@ const RULES: ((group: Group, report: Report, cluster: Cluster) => void)[] = [
   checkVersion,
   checkDisk,
   checkKubelet,
+  checkSettings,
   checkKind,
   checkRollout,
   checkLabels,
@@ -141,6 +142,26 @@ function checkKubelet({ kubelet = {}, image }: Group, report: Report): void {
       'Set both. They default to 80 and 85.',
     );
   }
+}
+
+function checkSettings({ settings = {}, image }: Group, report: Report): void {
+  if (image.family === 'bottlerocket') {
+    for (const path of nullsIn(settings, ['settings'])) report(path, 'is null, which TOML lacks', 'Give it a value.');
+  } else if (valueAt(settings, ['kubelet', 'flags']) !== undefined) {
+    report(
+      ['settings', 'kubelet', 'flags'],
+      'would replace the flags that set labels and taints',
+      'Use kubelet.flags.',
+    );
+  }
+}
+
+function nullsIn(value: unknown, path: Path): Path[] {
+  if (value === null) return [path];
+  if (typeof value !== 'object') return [];
+  return Object.entries(value).flatMap(([key, item]) =>
+    nullsIn(item, [...path, Array.isArray(value) ? Number(key) : key]),
+  );
 }
 
 const ONLY_FOR: Record<Group['type'], string[]> = {

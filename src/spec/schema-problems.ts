@@ -1,7 +1,7 @@
 // Turns zod's issues into problems that say what to write instead.
 import { distance } from 'fastest-levenshtein';
 import * as z from 'zod';
-import { isObject } from '../terraform/expression.ts';
+import { isObject, isRef } from '../terraform/expression.ts';
 import { valueAt } from './merge.ts';
 import type { Path, Problem } from './problems.ts';
 import { clusterSchema } from './schema.ts';
@@ -52,7 +52,7 @@ export function suggest(word: string, choices: readonly string[]): string {
 function shown(value: unknown): string {
   if (Array.isArray(value)) return 'this list';
   if (isObject(value)) return 'this map';
-  const text = JSON.stringify(value) ?? String(value);
+  const text = typeof value === 'string' ? JSON.stringify(value) : String(value);
   return text.length > 60 ? `${text.slice(0, 57)}...` : text;
 }
 
@@ -64,9 +64,20 @@ function groupsAsMap(groups: unknown[]): string {
   return ["Write a map, in which each key is a group's identity:", 'nodeGroups:', ...entries].join('\n');
 }
 
+function takesNoRef(path: Path): Problem {
+  return {
+    path,
+    message: 'takes no $ref',
+    remedy: 'Write the value out. The reference lists the fields that take one.',
+  };
+}
+
 function wrongType(path: Path, value: unknown, expected: string[]): Problem {
-  const kinds = [...new Set(expected.map((type) => KINDS[type] ?? type))].join(', or ');
+  const kinds = [...new Set(expected.filter((type) => type !== 'null').map((type) => KINDS[type] ?? type))].join(
+    ', or ',
+  );
   if (value === undefined) return { path, message: 'is missing', remedy: `Add ${path.at(-1)}, as ${kinds}.` };
+  if (isRef(value)) return takesNoRef(path);
   if (path.join() === 'nodeGroups' && Array.isArray(value))
     return { path, message: 'is a list', remedy: groupsAsMap(value) };
   const quote = expected.includes('string') && typeof value !== 'object';
@@ -75,7 +86,9 @@ function wrongType(path: Path, value: unknown, expected: string[]): Problem {
 
 function explainUnion(options: z.core.$ZodIssue[][], path: Path, data: unknown): Problem[] {
   const value = valueAt(data, path);
-  const mismatch = ([first]: z.core.$ZodIssue[]): boolean => first?.code === 'invalid_type' && first.path.length === 0;
+  // A fraction has the right type for a whole number, and only the wrong value.
+  const mismatch = ([first]: z.core.$ZodIssue[]): boolean =>
+    first?.code === 'invalid_type' && first.path.length === 0 && first.expected !== 'int';
   const wantsRef = (issues: z.core.$ZodIssue[]): boolean => issues.some(({ path }) => path[0] === '$ref');
   const candidates = options.filter((issues) => !mismatch(issues));
   const meant = candidates.find((issues) => wantsRef(issues) === (isObject(value) && '$ref' in value));
@@ -91,6 +104,7 @@ export function explainIssue(issue: z.core.$ZodIssue, data: unknown, parent: Pat
   const value = valueAt(data, path);
   switch (issue.code) {
     case 'unrecognized_keys': {
+      if (isRef(value)) return [takesNoRef(path)];
       const known = schemasAt(clusterSchema, path).flatMap((schema) =>
         schema instanceof z.ZodObject ? Object.keys(schema.shape) : [],
       );
@@ -103,6 +117,7 @@ export function explainIssue(issue: z.core.$ZodIssue, data: unknown, parent: Pat
     case 'invalid_type':
       return [wrongType(path, value, [issue.expected])];
     case 'invalid_value':
+      if (isRef(value)) return [takesNoRef(path)];
       return [
         {
           path,
@@ -113,6 +128,7 @@ export function explainIssue(issue: z.core.$ZodIssue, data: unknown, parent: Pat
     case 'invalid_union':
       return explainUnion(issue.errors, path, data);
     case 'invalid_key':
+      if (path.at(-1) === '$ref') return [takesNoRef(path.slice(0, -1))];
       return [{ path, message: 'is not a valid key', remedy: issue.issues[0]?.message ?? issue.message }];
     default:
       return [{ path, message: `${shown(value)} is not valid here`, remedy: issue.message }];

@@ -36,7 +36,9 @@ export function sortedEntries<T>(body: Record<string, T | undefined>): [string, 
     .flatMap((key): [string, T][] => (body[key] === undefined ? [] : [[key, body[key]]]));
 }
 
+/** The engines misread some runs of signs before a brace, however they are doubled, so such text is quoted instead. */
 function escapeTemplate(text: string): string {
+  if (/[$%]{2}\{/.test(text)) return `\${${toHcl(text)}}`;
   return text.replace(/[$%](?=\{)/g, (sign) => sign + sign);
 }
 

@@ -39,9 +39,9 @@ function nodeConfigSpec(group: Group, join: Join | undefined): Body {
   return merge({ cluster, kubelet: kubelet.config || kubelet.flags ? kubelet : undefined }, group.settings ?? {});
 }
 
-/** A script is encoded only if it would not survive as it is: Terraform normalises Unicode, and a boundary ends a part. */
+/** A script is encoded only if it would not survive as it is: cloud-init garbles all but ASCII, and a boundary ends a part. */
 function scriptPart(script: string): string {
   const header = 'Content-Type: text/x-shellscript; charset="utf-8"\n';
-  if (script === script.normalize('NFC') && !script.includes(`--${BOUNDARY}`)) return `${header}\n${script}`;
+  if (/^\p{ASCII}*$/u.test(script) && !script.includes(`--${BOUNDARY}`)) return `${header}\n${script}`;
   return `${header}Content-Transfer-Encoding: base64\n\n${Buffer.from(script).toString('base64').replace(/.{76}/g, '$&\n')}`;
 }

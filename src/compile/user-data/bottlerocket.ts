@@ -43,7 +43,11 @@ function toml(body: Body): Text {
   const json = stableJson(body);
   const token = `ref-${digest(json, 16)}`;
   const refs: Ref[] = [];
-  const data = JSON.parse(json, (_, value) => (isRef(value) ? `${token}-${refs.push(value) - 1}` : value));
+  const data = JSON.parse(json, (_, value) => {
+    // The rules refuse a null, but the size is measured all the same, and the writer would throw.
+    if (value === null) return '';
+    return isRef(value) ? `${token}-${refs.push(value) - 1}` : value;
+  });
   const pieces = stringify(data).split(new RegExp(`"${token}-(\\d+)"`));
   return concat(...pieces.map((piece, index) => (index % 2 ? call('jsonencode', refs[Number(piece)]) : piece)));
 }
