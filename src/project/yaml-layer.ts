@@ -91,7 +91,7 @@ class YamlLayer implements Layer {
     const tooLarge = ++this.values > MAX_VALUES || this.characters > MAX_MEGABYTES * 2 ** 20;
     if (tooLarge || path.length + this.aliasDepth > MAX_DEPTH) {
       const message = `The file expands to more than ${MAX_VALUES} values, ${MAX_MEGABYTES} MB or ${MAX_DEPTH} levels`;
-      throw new InvalidFileError([this.problem(node, [], message, 'Check for aliases that repeat one another.')]);
+      throw new InvalidFileError([this.problem(node, [], message, 'Make it smaller. An alias counts each time.')]);
     }
   }
 
