@@ -2,9 +2,9 @@ import { spawn, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readdir, realpath, rm, stat, symlink, writeFile } from 'node:fs/promises';
+import { link, mkdir, mkdtemp, readdir, realpath, rm, stat, symlink, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const PACKAGES = [
@@ -91,10 +91,16 @@ async function removeAbandonedAttempts(): Promise<void> {
   }
 }
 
-/** conda-forge unpacks providers under Terraform's registry name. OpenTofu looks under its own. */
+/** conda-forge unpacks providers under Terraform's registry name. OpenTofu looks under its own, and follows no symbolic link. */
 async function writeMirror(root: string): Promise<void> {
   const mirror = join(root, 'env', 'plugins');
-  await symlink('registry.terraform.io', join(mirror, 'registry.opentofu.org'));
+  const source = join(mirror, 'registry.terraform.io');
+  for (const path of await readdir(source, { recursive: true })) {
+    if (!(await stat(join(source, path))).isFile()) continue;
+    const target = join(mirror, 'registry.opentofu.org', path);
+    await mkdir(dirname(target), { recursive: true });
+    await link(join(source, path), target);
+  }
   const config = `provider_installation {\n  filesystem_mirror {\n    path = ${JSON.stringify(mirror)}\n  }\n}\n`;
   await writeFile(join(root, 'engine.tfrc'), config);
 }

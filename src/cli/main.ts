@@ -1,1 +1,38 @@
 #!/usr/bin/env node
+import { Command } from 'commander';
+import { EksmithError, messageOf } from '../errors.ts';
+import { InvalidFileError } from '../spec/problems.ts';
+import { addClusterCommands } from './cluster-commands.ts';
+import { EXIT } from './command.ts';
+import { addEngineCommands } from './engine-commands.ts';
+import { addFileCommands } from './file-commands.ts';
+import { say } from './terminal.ts';
+
+/** Set by the build. */
+declare const EKSMITH_VERSION: string;
+
+// A reader that goes away, as `head` does, must not end an apply.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
+const program = new Command('eksmith')
+  .description(
+    'One typed file for an Amazon EKS cluster. Compiles to Terraform, plans in nodes, and drains before it deletes.',
+  )
+  .version(EKSMITH_VERSION);
+addFileCommands(program);
+addEngineCommands(program);
+addClusterCommands(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = EXIT.failed;
+  const known = error instanceof EksmithError;
+  const problems = error instanceof InvalidFileError ? error.problems : undefined;
+  const message = known ? messageOf(error) : String(error);
+  if (program.args.includes('--json')) {
+    console.log(JSON.stringify({ error: { code: known ? error.code : 'unexpected', message, problems } }, null, 2));
+  }
+  say(problems ? message : `eksmith: ${message}`);
+  if (process.env.EKSMITH_DEBUG) console.error(error);
+}

@@ -1,7 +1,7 @@
 import { MARKS } from '../settle/marks.ts';
-import type { Taint } from '../spec/group-schema.ts';
 import { FAMILIES } from '../spec/images.ts';
 import { type Group, imageLineOf } from '../spec/resolve.ts';
+import { toEksTaint } from '../spec/taints.ts';
 import { attribute } from '../terraform/document.ts';
 import type { Body } from '../terraform/expression.ts';
 import { OWNER } from './addresses.ts';
@@ -38,16 +38,12 @@ export function managedGroup(context: Context, group: Group, { role, template, s
       desired_size: group.size.initial,
     },
     labels: nodeLabels(group),
-    taint: group.taints.length > 0 ? group.taints.map(eksTaint) : undefined,
+    taint: group.taints.length > 0 ? group.taints.map(toEksTaint) : undefined,
     update_config: updateConfig(group),
     node_repair_config: { enabled: group.repair ?? true },
     tags: { ...cluster.tags, ...group.tags, [MARKS.group]: group.key, [MARKS.owner]: attribute(OWNER, 'id') },
   };
   return { shape, settled: SETTLED, body: overridden(body, group.overrides?.nodeGroup) };
-}
-
-function eksTaint({ key, value, effect }: Taint): Body {
-  return { key, value: value || undefined, effect: effect.replace(/(?!^)[A-Z]/g, '_$&').toUpperCase() };
 }
 
 function updateConfig({ rollout: { maxUnavailable = '10%', maxSurge }, overrides }: Group): Body {

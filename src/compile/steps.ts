@@ -15,7 +15,7 @@ const COMMAND = [
   'dir=$PWD',
   'while [ -n "$dir" ]; do [ -x "$dir/node_modules/.bin/eksmith" ] && exec "$dir/node_modules/.bin/eksmith" settle; dir=${dir%/*}; done',
   'command -v eksmith >/dev/null && exec eksmith settle',
-  'echo "eksmith is not installed on this machine, and nodes are not changed without it. Install it, and apply again." >&2',
+  'echo "eksmith: eksmith is not installed on this machine, and nodes are not changed without it. Install it, and apply again." >&2',
   'exit 1',
 ].join('\n');
 

@@ -18,7 +18,10 @@ export interface VersionWork {
 
 const LABEL_VALUE = new RegExp(`(${GROUP_LABEL}"?\\s*=\\s*"?)[\\w-]+`, 'g');
 
-export function versionAt(details: Details, choice: TemplateChoice | undefined): TemplateVersion | undefined {
+export function versionAt(
+  details: Pick<Details, 'templates'>,
+  choice: TemplateChoice | undefined,
+): TemplateVersion | undefined {
   return choice && details.templates.get(choice.id)?.get(choice.version);
 }
 
@@ -95,7 +98,7 @@ export function readImageName(name = ''): { version?: string; release?: string }
 }
 
 /** The images that a self-managed group runs or would launch. */
-export function imagesOf(group: LiveGroup, details: Details): string[] {
+export function imagesOf(group: LiveGroup, details: Omit<Details, 'images'>): string[] {
   const ids = [
     versionAt(details, group.template)?.imageId,
     ...group.instances.map(({ id }) => details.machines.get(id)?.imageId),

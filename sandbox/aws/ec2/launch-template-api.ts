@@ -72,10 +72,15 @@ export function templateVersionOperations(store: TemplateStore): Operations<EC2>
     },
 
     DescribeLaunchTemplateVersions(input) {
-      const { id, versions } = store.find(referenceOf(input));
-      const asked = input.Versions?.map((version) => store.resolve({ id, version }).version);
-      const found = [...versions.values()]
-        .filter(({ version }) => !asked || asked.includes(version))
+      const everyTemplate = !input.LaunchTemplateId && !input.LaunchTemplateName;
+      if (everyTemplate && !input.Versions?.every((version) => ['$Latest', '$Default'].includes(version))) {
+        throw new AwsError('MissingParameter', 'Without a launch template, only $Latest and $Default can be described');
+      }
+      const found = (everyTemplate ? [...store.templates.values()] : [store.find(referenceOf(input))])
+        .flatMap(({ id, versions }) => {
+          const asked = input.Versions?.map((version) => store.resolve({ id, version }).version);
+          return [...versions.values()].filter(({ version }) => !asked || asked.includes(version));
+        })
         .filter(
           ({ version }) => version >= Number(input.MinVersion ?? 1) && version <= Number(input.MaxVersion ?? version),
         )

@@ -1,0 +1,43 @@
+// Commands that run the engine.
+import type { Command } from 'commander';
+import { type ApplyOptions, apply, destroy } from '../workflows/apply.ts';
+import { plan } from '../workflows/plan.ts';
+import { EXIT, engineCommand, print } from './command.ts';
+import { renderReport } from './report-text.ts';
+import { catchInterrupts, terminalHost } from './terminal.ts';
+
+function atTerminal(options: ApplyOptions & { json?: boolean }): ApplyOptions {
+  const interrupts = catchInterrupts();
+  return { ...options, ...interrupts, host: terminalHost(options, interrupts.signal) };
+}
+
+function planCommand(program: Command, usage: string, description: string): Command {
+  return engineCommand(program, usage, description)
+    .option('--full', "also show the engine's own plan")
+    .option('--replace-cluster <name>', 'allow a plan that deletes this cluster');
+}
+
+export function addEngineCommands(program: Command): void {
+  planCommand(program, 'plan', 'say what an apply would do')
+    .option('--detailed-exitcode', 'exit with 2 if there are changes')
+    .action(async (options) => {
+      const report = await plan(atTerminal(options));
+      process.stdout.write(
+        options.json ? `${JSON.stringify(report, null, 2)}\n` : renderReport(report, process.stdout),
+      );
+      if (report.refusals.length > 0) process.exitCode = EXIT.failed;
+      else if (options.detailedExitcode && report.resourceChanges > 0) process.exitCode = EXIT.changes;
+    });
+
+  planCommand(program, 'apply', 'plan, ask, and apply that plan')
+    .option('-y, --yes', "don't ask")
+    .action(async (options) =>
+      print(options, await apply(atTerminal(options)), ({ applied }) => (applied ? ['Applied.'] : [])),
+    );
+
+  engineCommand(program, 'destroy', 'delete the cluster and all else in its state, without draining')
+    .option('-y, --yes', "don't ask")
+    .action(async (options) =>
+      print(options, await destroy(atTerminal(options)), ({ applied }) => (applied ? ['Destroyed.'] : [])),
+    );
+}

@@ -1,0 +1,51 @@
+import { EksmithError } from '../errors.ts';
+import type { Report } from '../impact/report.ts';
+import { progress } from './host.ts';
+import { inWorkspace, makePlan, type PlanOptions } from './plan.ts';
+
+export interface ApplyOptions extends PlanOptions {
+  /** Consents without being asked. */
+  yes?: boolean;
+}
+
+export interface Applied extends Report {
+  /** False when there was nothing to do. */
+  applied: boolean;
+}
+
+export async function getConsent({ yes, host }: ApplyOptions, question: string): Promise<void> {
+  if (yes) return;
+  if (!host?.ask)
+    throw new EksmithError(
+      'refused',
+      'There is no terminal to ask on, so nothing was changed. Pass --yes to go ahead.',
+    );
+  if (!(await host.ask(question))) throw new EksmithError('refused', 'Cancelled. Nothing was changed.');
+}
+
+/** Plans, shows the report, asks, and applies exactly that plan. */
+export function apply(options: ApplyOptions = {}): Promise<Applied> {
+  return inWorkspace(options, async (workspace) => {
+    const { saved, report } = await makePlan(workspace, options);
+    options.host?.notify?.({ type: 'plan', report });
+    if (report.refusals.length > 0) throw new EksmithError('refused', 'The plan is refused. Nothing was changed.');
+    if (saved.changes.length === 0 && !saved.outputsChange) return { ...report, applied: false };
+    await getConsent(options, 'Apply this plan?');
+    await workspace.engine.apply(saved);
+    return { ...report, applied: true };
+  });
+}
+
+/** Deletes everything in the state, without draining. */
+export function destroy(options: ApplyOptions = {}): Promise<Applied> {
+  return inWorkspace(options, async ({ project, engine, planFile }) => {
+    progress(options, 'Planning');
+    const saved = await engine.plan(planFile, ['-destroy']);
+    const report = { resources: saved.changes, resourceChanges: saved.changes.length, refusals: [] };
+    options.host?.notify?.({ type: 'plan', report });
+    if (saved.changes.length === 0) return { ...report, applied: false };
+    await getConsent(options, `Destroy ${project.cluster.name} and everything above? Nodes are not drained.`);
+    await engine.apply(saved);
+    return { ...report, applied: true };
+  });
+}
