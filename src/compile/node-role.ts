@@ -16,8 +16,9 @@ const NODE_POLICIES = ['AmazonEKSWorkerNodePolicy', 'AmazonEC2ContainerRegistryP
 /** The two kinds never share a role: EKS withdraws a role's access when its last managed group goes. */
 export function addNodeRole(context: Context, group: Group): NodeRole {
   const { cluster, document } = context;
-  const name = ['nodes', group.type];
-  const role = addRole(context, name, [trustService(ec2Principal(context))], NODE_POLICIES);
+  const name = group.role ? ['group', group.key, group.type] : ['nodes', group.type];
+  const policies = [...NODE_POLICIES, ...(cluster.nodeRole?.policies ?? []), ...(group.role?.policies ?? [])];
+  const role = addRole(context, name, [trustService(ec2Principal(context))], policies);
   const entry = document.share(address('aws_eks_access_entry', ...name), {
     cluster_name: clusterAttribute(context, 'name'),
     principal_arn: role.arn,

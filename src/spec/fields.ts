@@ -37,6 +37,16 @@ export const arn = z
     'Write a full ARN, or { $ref: ... } for a Terraform value.',
   );
 
+/** An IAM policy: its ARN, or the name of one of AWS's. */
+export const policy = orRef(
+  z
+    .string()
+    .regex(
+      /^(arn:aws[a-z-]*:iam::\w+:policy\/)?[\w+=,.@/-]+$/,
+      "Write a policy's ARN, or the name of one of AWS's, such as AmazonSSMManagedInstanceCore.",
+    ),
+);
+
 export function whole(min: number, max: number): z.ZodNumber {
   const remedy = `Use a whole number from ${min} to ${max}.`;
   return z.int(remedy).min(min, remedy).max(max, remedy);

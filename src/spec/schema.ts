@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { arn, awsId, cidr, data, entryKey, kubernetesVersion, listOrRef, orRef, tags, zone } from './fields.ts';
+import { arn, awsId, cidr, data, entryKey, kubernetesVersion, listOrRef, orRef, policy, tags, zone } from './fields.ts';
 import { groupSchema } from './group-schema.ts';
 import { overridesOf } from './overrides.ts';
 
@@ -73,6 +73,13 @@ export const clusterSchema = z.strictObject({
     .record(entryKey, addon)
     .optional()
     .describe('EKS add-ons by name. vpc-cni, kube-proxy and coredns are always there.'),
+  nodeRole: z
+    .strictObject({
+      policies: z.array(policy).describe('Policies beside those that a node needs. Changing them disturbs no node.'),
+    })
+    .partial()
+    .optional()
+    .describe('What every node role that eksmith makes has.'),
   nodeDefaults: groupSchema.optional().describe("Any group field. A group's own value wins, and maps merge."),
   nodeGroups: z
     .record(entryKey, groupSchema)

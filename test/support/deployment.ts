@@ -15,7 +15,12 @@ export function uniqueName(stem: string) {
 
 /** Starts a program with no terminal. `output` grows as it prints. */
 export function start(program: string, args: string[], cwd: string, env: Record<string, string | undefined> = {}) {
-  const child = spawn(program, args, { cwd, env: { ...process.env, ...env }, stdio: ['ignore', 'pipe', 'pipe'], detached: true });
+  const child = spawn(program, args, {
+    cwd,
+    env: { ...process.env, ...env },
+    stdio: ['ignore', 'pipe', 'pipe'],
+    detached: true,
+  });
   const printed = { stdout: '', stderr: '', output: '' };
   for (const stream of ['stdout', 'stderr'] as const) {
     child[stream].setEncoding('utf8').on('data', (text) => {
@@ -90,14 +95,19 @@ export class Deployment {
   /** By key, or by name for one that has none. Two groups with one key are an error. */
   async groups() {
     const groups = await scalingGroupsOf(this.name, this.file.region);
-    const byKey = Object.fromEntries(groups.map((group) => [tagsOf(group)['eksmith:group'] ?? group.AutoScalingGroupName, group]));
+    const byKey = Object.fromEntries(
+      groups.map((group) => [tagsOf(group)['eksmith:group'] ?? group.AutoScalingGroupName, group]),
+    );
     expect(Object.keys(byKey)).toHaveLength(groups.length);
     return byKey;
   }
 
   /** Each group's instance ids, sorted. */
   async instanceIds() {
-    const ids = Object.entries(await this.groups()).map(([key, { Instances = [] }]) => [key, Instances.map(({ InstanceId }) => InstanceId).sort()]);
+    const ids = Object.entries(await this.groups()).map(([key, { Instances = [] }]) => [
+      key,
+      Instances.map(({ InstanceId }) => InstanceId).sort(),
+    ]);
     return Object.fromEntries(ids) as Record<string, string[]>;
   }
 
