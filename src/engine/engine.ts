@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { EksmithError } from '../errors.ts';
@@ -42,7 +42,7 @@ function findProgram(chosen: string | undefined): string {
   const candidates = (chosen ? [chosen] : ['tofu', 'terraform']).flatMap((name) =>
     folders.map((folder) => resolve(folder, name)),
   );
-  const found = candidates.find((path) => existsSync(path));
+  const found = candidates.find((path) => existsSync(path) && statSync(path).isFile());
   if (found) return found;
   const problem = chosen ? `The engine ${chosen} was not found.` : 'Neither tofu nor terraform is on PATH.';
   const remedy = 'Install OpenTofu (https://opentofu.org/docs/intro/install/) or Terraform, or name one with --engine.';
