@@ -1,5 +1,6 @@
 export { EksmithError, type ErrorCode } from './errors.ts';
 export type { Report } from './impact/report.ts';
+export type { GroupStatus } from './settle/status.ts';
 export type { GroupInput as NodeGroup } from './spec/group-schema.ts';
 export { InvalidFileError, type LocatedProblem as Problem } from './spec/problems.ts';
 export { type ClusterFile, defineCluster, jsonSchema } from './spec/schema.ts';
@@ -8,8 +9,11 @@ export { type Applied, type ApplyOptions, apply, destroy } from './workflows/app
 export type { Event, Host, Options } from './workflows/host.ts';
 export { type InitOptions, init } from './workflows/init.ts';
 export { kubeconfig, token } from './workflows/kubeconfig.ts';
+export { pause, resume } from './workflows/pause.ts';
 export { type PlanOptions, plan } from './workflows/plan.ts';
+export { roll } from './workflows/roll.ts';
 export { settle } from './workflows/settle.ts';
+export { type Status, status } from './workflows/status.ts';
 export { type Synthesised, type SynthOptions, synth } from './workflows/synth.ts';
 export { type Move, type Updated, type UpdateOptions, update } from './workflows/update.ts';
 export { type Validated, validate } from './workflows/validate.ts';

@@ -10,20 +10,22 @@ import {
 } from '@aws-sdk/client-auto-scaling';
 import { CreateTagsCommand, DeleteTagsCommand } from '@aws-sdk/client-ec2';
 import {
+  DescribeAccessEntryCommand,
   DescribeClusterCommand,
   DescribeUpdateCommand,
   UpdateNodegroupConfigCommand,
   type UpdateNodegroupConfigRequest,
   UpdateNodegroupVersionCommand,
 } from '@aws-sdk/client-eks';
+import { paginateListInstanceProfilesForRole } from '@aws-sdk/client-iam';
 import { EksmithError } from '../errors.ts';
 import type { Cloud, ManagedTarget, TagEdit } from '../settle/cloud.ts';
 import type { Capacity, Details, LiveCluster, LiveGroup, TemplateChoice } from '../settle/live.ts';
 import type { Taint } from '../spec/group-schema.ts';
 import { toEksTaint } from '../spec/taints.ts';
-import { chunks, each } from './batches.ts';
+import { chunks, collect, each } from './batches.ts';
 import { readDetails } from './details.ts';
-import { describeScalingGroup, readGroup, readGroups } from './groups.ts';
+import { describeScalingGroup, isPaused, readGroup, readGroups } from './groups.ts';
 import { ignore, type Session } from './session.ts';
 import { toTagList } from './tags.ts';
 
@@ -43,7 +45,8 @@ export class AwsCloud implements Cloud {
     const { cluster } = (await this.#session.eks.send(command).catch(ignore('ResourceNotFoundException'))) ?? {};
     if (!cluster) return undefined;
     const { arn = '', version = '', endpoint = '' } = cluster;
-    return { arn, version, endpoint, certificate: cluster.certificateAuthority?.data ?? '' };
+    const usesAwsAuth = cluster.accessConfig?.authenticationMode !== 'API';
+    return { arn, version, endpoint, usesAwsAuth, certificate: cluster.certificateAuthority?.data ?? '' };
   }
 
   groups(): Promise<LiveGroup[]> {
@@ -56,6 +59,21 @@ export class AwsCloud implements Cloud {
 
   inspect(groups: LiveGroup[], moreTemplateIds: string[]): Promise<Details> {
     return readDetails(this.#session, groups, moreTemplateIds);
+  }
+
+  paused(owner: string): Promise<boolean> {
+    return isPaused(this.#session, owner);
+  }
+
+  async profilesWithoutEntry(principalArn: string): Promise<string[]> {
+    const { eks, iam } = this.#session;
+    // A cluster that has only aws-auth refuses the question.
+    const entry = await eks
+      .send(new DescribeAccessEntryCommand({ clusterName: this.#name, principalArn }))
+      .catch(ignore('ResourceNotFoundException', 'InvalidRequestException'));
+    if (entry) return [];
+    const pages = paginateListInstanceProfilesForRole({ client: iam }, { RoleName: principalArn.split('/').at(-1) });
+    return collect(pages, ({ InstanceProfiles }) => InstanceProfiles?.flatMap(({ Arn }) => Arn ?? []));
   }
 
   async tagGroup(group: LiveGroup, { set, remove = [], propagate }: TagEdit & { propagate?: string[] }): Promise<void> {

@@ -66,7 +66,14 @@ async function readMachines({ ec2: client }: Session, ids: string[]): Promise<Ma
     instances.map((instance) => {
       const { InstanceId: id = '', ImageId: imageId = '' } = instance;
       const ofParts = partsOf(instance).map((part): [string, Tags] => [part, parts.get(part) ?? {}]);
-      return [id, { imageId, tags: new Map([[id, toTags(instance.Tags)], ...ofParts]) }];
+      return [
+        id,
+        {
+          imageId,
+          profileArn: instance.IamInstanceProfile?.Arn,
+          tags: new Map([[id, toTags(instance.Tags)], ...ofParts]),
+        },
+      ];
     }),
   );
 }

@@ -47,6 +47,14 @@ export async function readGroup(session: Session, cluster: string, group: LiveGr
   return nodegroup && managedGroup(nodegroup, await describeScalingGroup(session, scalingGroupOf(nodegroup)));
 }
 
+export async function isPaused(session: Session, owner: string): Promise<boolean> {
+  const Filters = [
+    { Name: `tag:${MARKS.owner}`, Values: [owner] },
+    { Name: 'tag-key', Values: [MARKS.paused] },
+  ];
+  return (await describeScalingGroups(session, { Filters })).length > 0;
+}
+
 function describeScalingGroups({ autoScaling }: Session, query: object): Promise<AutoScalingGroup[]> {
   const pages = paginateDescribeAutoScalingGroups({ client: autoScaling, pageSize: 100 }, query);
   return collect(pages, (page) => page.AutoScalingGroups);

@@ -1,6 +1,7 @@
 import { AutoScalingClient } from '@aws-sdk/client-auto-scaling';
 import { EC2Client } from '@aws-sdk/client-ec2';
 import { EKSClient } from '@aws-sdk/client-eks';
+import { IAMClient } from '@aws-sdk/client-iam';
 import { SSMClient } from '@aws-sdk/client-ssm';
 import { GetCallerIdentityCommand, STSClient, type STSClientResolvedConfig } from '@aws-sdk/client-sts';
 import { fromEnv, fromNodeProviderChain, fromTemporaryCredentials } from '@aws-sdk/credential-providers';
@@ -22,6 +23,7 @@ export class Session {
   readonly eks: EKSClient;
   readonly ec2: EC2Client;
   readonly ssm: SSMClient;
+  readonly iam: IAMClient;
   readonly autoScaling: AutoScalingClient;
 
   constructor(region: string, identity: Identity) {
@@ -48,6 +50,7 @@ export class Session {
     const config = { ...transport, credentials: this.sts.config.credentials };
     this.eks = new EKSClient(config);
     this.ec2 = new EC2Client(config);
+    this.iam = new IAMClient(config);
     this.ssm = new SSMClient(config);
     this.autoScaling = new AutoScalingClient(config);
   }

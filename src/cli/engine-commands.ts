@@ -1,7 +1,9 @@
 // Commands that run the engine.
 import type { Command } from 'commander';
+import { plural } from '../words.ts';
 import { type ApplyOptions, apply, destroy } from '../workflows/apply.ts';
 import { plan } from '../workflows/plan.ts';
+import { roll } from '../workflows/roll.ts';
 import { EXIT, engineCommand, print } from './command.ts';
 import { renderReport } from './report-text.ts';
 import { catchInterrupts, terminalHost } from './terminal.ts';
@@ -34,6 +36,14 @@ export function addEngineCommands(program: Command): void {
     .action(async (options) =>
       print(options, await apply(atTerminal(options)), ({ applied }) => (applied ? ['Applied.'] : [])),
     );
+
+  engineCommand(program, 'roll <group>', "drain and replace a group's nodes")
+    .option('-y, --yes', "don't ask")
+    .action(async (key, options) => {
+      // Naming the group is consent enough where nobody can be asked.
+      const rolled = await roll(key, atTerminal({ ...options, yes: options.yes || !process.stdin.isTTY }));
+      print(options, rolled, ({ nodes }) => [`Replaced ${plural(nodes, 'node')} of ${key}.`]);
+    });
 
   engineCommand(program, 'destroy', 'delete the cluster and all else in its state, without draining')
     .option('-y, --yes', "don't ask")

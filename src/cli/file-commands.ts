@@ -1,13 +1,14 @@
 // Commands that work on the file, its lock and its output.
 import { relative } from 'node:path';
 import type { Command } from 'commander';
+import { plural } from '../words.ts';
 import { init } from '../workflows/init.ts';
 import { synth } from '../workflows/synth.ts';
 import { type Updated, update } from '../workflows/update.ts';
 import { validate } from '../workflows/validate.ts';
 import { print, reportingCommand } from './command.ts';
 import { terminalHost } from './terminal.ts';
-import { plural, table } from './text.ts';
+import { table } from './text.ts';
 
 export function addFileCommands(program: Command): void {
   reportingCommand(

@@ -1,5 +1,6 @@
 import type { Report } from '../impact/report.ts';
-import { plural, printable, table } from './text.ts';
+import { plural } from '../words.ts';
+import { printable, table } from './text.ts';
 
 export function renderReport(report: Report, _stream: NodeJS.WriteStream): string {
   const lines = [

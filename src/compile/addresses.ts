@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import type { Group } from '../spec/resolve.ts';
 import type { Address } from '../terraform/document.ts';
+import { NAME_SUFFIX_LENGTH } from '../terraform/names.ts';
 
 export function digest(text: string, length = 8): string {
   return createHash('sha256').update(text).digest('hex').slice(0, length);
@@ -32,9 +33,6 @@ export function groupAddresses({
     origin: address('terraform_data', 'origin', key),
   };
 }
-
-/** The provider appends this many characters to a name prefix. */
-export const NAME_SUFFIX_LENGTH = 26;
 
 /** A prefix that leaves room for the provider's suffix within a name of `limit` characters. */
 export function namePrefix(limit: number, ...parts: string[]): string {

@@ -1,7 +1,8 @@
 import type { Group } from '../spec/resolve.ts';
 import { type Address, attribute, splitAddress } from '../terraform/document.ts';
 import { type Body, call, concat, expr, type Ref, ref, type Value } from '../terraform/expression.ts';
-import { GUARD, groupAddresses, NAME_SUFFIX_LENGTH, namePrefix } from './addresses.ts';
+import { NAME_SUFFIX_LENGTH } from '../terraform/names.ts';
+import { GUARD, groupAddresses, namePrefix } from './addresses.ts';
 import type { Context, Network } from './context.ts';
 import { launchTemplate } from './launch-template.ts';
 import { managedGroup } from './managed-group.ts';

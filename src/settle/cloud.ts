@@ -22,6 +22,10 @@ export interface Cloud {
   refresh(group: LiveGroup): Promise<LiveGroup | undefined>;
   inspect(groups: LiveGroup[], moreTemplateIds: string[]): Promise<Details>;
 
+  paused(owner: string): Promise<boolean>;
+  /** The instance profiles of a role, unless an access entry lets its nodes in. */
+  profilesWithoutEntry(roleArn: string): Promise<string[]>;
+
   /** Tags the Auto Scaling group. New instances get the keys in `propagate`. */
   tagGroup(group: LiveGroup, edit: TagEdit & { propagate?: string[] }): Promise<void>;
   tagResources(ids: string[], edit: TagEdit): Promise<void>;

@@ -9,6 +9,8 @@ export interface LiveCluster {
   endpoint: string;
   /** Base64, as EKS gives it. */
   certificate: string;
+  /** Whether the aws-auth ConfigMap grants access. */
+  usesAwsAuth: boolean;
 }
 
 export interface Capacity {
@@ -66,6 +68,7 @@ export interface TemplateVersion {
 
 export interface Machine {
   imageId: string;
+  profileArn?: string;
   /** By resource id: the instance, and the volumes and first interface that were launched with it. */
   tags: Map<string, Tags>;
 }
@@ -81,4 +84,6 @@ export interface Details {
 export interface Live extends Details {
   /** One owner's groups. */
   groups: LiveGroup[];
+  /** By instance id, if Kubernetes was asked: the lowest are given up first. */
+  reluctance?: Map<string, number>;
 }

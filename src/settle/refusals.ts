@@ -45,3 +45,14 @@ export function upgradeRefusals(from: string, to: string, live: Live): string[] 
     ];
   });
 }
+
+/** Until a settle has succeeded, nothing makes Terraform wait for a drain. */
+export function ungatedRefusals(leaving: LiveGroup[]): string[] {
+  const remedy = 'Keep it as it is until an apply has succeeded, or run `eksmith destroy` to start afresh.';
+  return leaving
+    .filter(({ status, instances }) => status !== 'failed' && instances.length > 0)
+    .map(
+      ({ key, name }) =>
+        `${key ?? name} would be deleted without a drain, because no apply has succeeded yet. ${remedy}`,
+    );
+}

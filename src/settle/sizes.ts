@@ -28,26 +28,39 @@ export function finalSize({ size, type }: WantedGroup, group: LiveGroup, predece
   };
 }
 
-/** Picks instances to take away, always from the fullest zone. Earlier candidates go first within a zone. */
+/** Picks instances to take away, always from the fullest zone. Among equals, the earlier candidate goes first. */
 export function balancedChoice(all: Instance[], candidates: Instance[], count: number): Instance[] {
-  const population = new Map<string, number>();
-  for (const { zone } of all) population.set(zone, (population.get(zone) ?? 0) + 1);
-  const left = [...candidates];
+  const zones = new Map<string, { population: number; queue: { rank: number; instance: Instance }[] }>();
+  for (const { zone } of all) zones.set(zone, { population: (zones.get(zone)?.population ?? 0) + 1, queue: [] });
+  for (const [rank, instance] of [...candidates.entries()].reverse())
+    zones.get(instance.zone)?.queue.push({ rank, instance });
   const chosen: Instance[] = [];
-  while (chosen.length < count && left.length > 0) {
-    const fullest = left.reduce((best, next) =>
-      (population.get(next.zone) ?? 0) > (population.get(best.zone) ?? 0) ? next : best,
-    );
-    left.splice(left.indexOf(fullest), 1);
-    population.set(fullest.zone, (population.get(fullest.zone) ?? 0) - 1);
-    chosen.push(fullest);
+  while (chosen.length < count) {
+    const [fullest] = [...zones.values()]
+      .filter(({ queue }) => queue.length > 0)
+      .sort((a, b) => b.population - a.population || (a.queue.at(-1)?.rank ?? 0) - (b.queue.at(-1)?.rank ?? 0));
+    const next = fullest?.queue.pop();
+    if (!fullest || !next) break;
+    fullest.population--;
+    chosen.push(next.instance);
   }
   return chosen;
 }
 
+export function cheapestFirst(instances: Instance[], reluctance?: Map<string, number>): Instance[] {
+  return instances.toSorted((a, b) => (reluctance?.get(a.id) ?? 0) - (reluctance?.get(b.id) ?? 0));
+}
+
 /** The instances to drain so that `desired` remain, stale ones first. A roll's surge is left to the roll. */
-export function surplusOf(group: LiveGroup, desired: number, stale: Instance[]): Instance[] {
-  const kept = desired + Math.min(surgeOf(group).extra, stale.length);
+export function surplusOf(
+  group: LiveGroup,
+  desired: number,
+  stale: Instance[],
+  reluctance?: Map<string, number>,
+): Instance[] {
+  const kept = desired + (stale.length > 0 ? surgeOf(group).extra : 0);
   const count = Math.min(group.instances.length, group.size.desired) - kept;
-  return count > 0 ? balancedChoice(group.instances, [...new Set([...stale, ...group.instances])], count) : [];
+  if (count <= 0) return [];
+  const candidates = new Set([stale, group.instances].flatMap((instances) => cheapestFirst(instances, reluctance)));
+  return balancedChoice(group.instances, [...candidates], count);
 }

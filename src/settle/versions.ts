@@ -67,7 +67,10 @@ function managedWork(wanted: WantedGroup, group: LiveGroup, details: Details): V
 export function leftByFailedUpdate(group: LiveGroup): Instance[] {
   const [before, target] = group.tags[MARKS.updating]?.split(' ') ?? [];
   if (!before || target === targetMark({ template: group.template, ...group.managed })) return [];
-  return group.instances.filter(({ template }) => template && template.version > Number(before));
+  const current = group.managed?.ownTemplateVersion;
+  return group.instances.filter(
+    ({ template }) => template && template.version > Number(before) && template.version !== current,
+  );
 }
 
 export function targetMark({ template, release }: ManagedTarget): string {

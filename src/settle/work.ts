@@ -35,7 +35,6 @@ export interface Work {
   retiring: Retirement[];
   /** Reasons to do none of it. */
   refusals: string[];
-  paused: boolean;
 }
 
 export function isGroup(wanted: Pick<WantedGroup, 'type' | 'name'>, group: LiveGroup): boolean {
@@ -83,7 +82,7 @@ export function planWork(wanted: Wanted, live: Live): Work {
     ...(work.wanted.hold && work.predecessors.length > 0 ? [heldReplacement(work.wanted.key)] : []),
     ...templateRefusals(work.wanted, work.group, live),
   ]);
-  return { groups, retiring, refusals, paused: isPaused(live.groups) };
+  return { groups, retiring, refusals };
 }
 
 export function planGroup(
@@ -95,10 +94,11 @@ export function planGroup(
 ): GroupWork {
   const versions = versionWork(wanted, group, live);
   const size = finalSize(wanted, group, predecessors);
-  const surplus = surplusOf(group, size.desired, versions.stale);
+  const surplus = surplusOf(group, size.desired, versions.stale, live.reluctance);
+  const going = new Set(surplus);
   return {
     ...versions,
-    stale: versions.stale.filter((instance) => !surplus.includes(instance)),
+    stale: versions.stale.filter((instance) => !going.has(instance)),
     wanted,
     group,
     rollout: rolloutOf(all, wanted.rollout),
@@ -141,15 +141,28 @@ export function disturbed(work: GroupWork): Instance[] {
   return work.update || addsNoExecute(work) ? work.group.instances : [...work.surplus, ...work.stale];
 }
 
+export function drainsNodes({ groups, retiring }: Work): boolean {
+  return retiring.some(({ group }) => group.instances.length > 0) || groups.some((work) => disturbed(work).length > 0);
+}
+
+export function canScaleOut({ wanted, size }: GroupWork): boolean {
+  return wanted.size.autoscaled && size.desired < wanted.size.max;
+}
+
 export function resizes({ group, size }: GroupWork): boolean {
   return group.size.min !== size.min || group.size.max !== size.max || group.size.desired !== size.desired;
+}
+
+export function isUnfinished({ tags }: LiveGroup): boolean {
+  return [MARKS.busy, MARKS.surge, MARKS.updating].some((mark) => mark in tags);
 }
 
 /** Whether a group needs more than tags. */
 export function changesNodes(work: GroupWork): boolean {
   const { update, stale, taints, group } = work;
-  const unfinished = [MARKS.busy, MARKS.surge, MARKS.updating].some((mark) => mark in group.tags);
-  return !!update || stale.length + taints.add.length + taints.remove.length > 0 || resizes(work) || unfinished;
+  return (
+    !!update || stale.length + taints.add.length + taints.remove.length > 0 || resizes(work) || isUnfinished(group)
+  );
 }
 
 export function hasWork(work: GroupWork): boolean {

@@ -1,25 +1,15 @@
 import { stringify } from 'yaml';
-import type { Aws } from '../aws/index.ts';
 import { ownCommand } from '../engine/engine.ts';
-import { EksmithError } from '../errors.ts';
-import type { LiveCluster } from '../settle/live.ts';
 import type { Identity } from '../terraform/root.ts';
-import type { Options } from './host.ts';
-import { awsOf, connectAws, openProject, ownIdentity, type Project } from './project.ts';
+import { type LiveOptions, liveCluster } from './live.ts';
+import { awsOf, connectAws, openProject, ownIdentity } from './project.ts';
 
 const EXEC_API = 'client.authentication.k8s.io/v1beta1';
 
-export async function liveCluster({ cluster: { name, region } }: Project, aws: Aws): Promise<LiveCluster> {
-  const live = await aws.cloud.cluster();
-  if (live?.endpoint) return live;
-  const remedy = "Run `eksmith apply`, or set AWS_PROFILE to an identity in the cluster's account.";
-  throw new EksmithError('refused', `${await aws.caller()} finds no running cluster ${name} in ${region}. ${remedy}`);
-}
-
 /** A kubeconfig that holds no secret. It asks this copy of eksmith for tokens, so it needs no AWS CLI. */
-export async function kubeconfig(options: Options = {}): Promise<string> {
+export async function kubeconfig(options: LiveOptions = {}): Promise<string> {
   const project = await openProject(options);
-  const { arn: name, endpoint, certificate } = await liveCluster(project, await awsOf(project));
+  const { arn: name, endpoint, certificate } = await liveCluster(project, await awsOf(project), options);
   const [command, cli] = ownCommand();
   const { cluster } = project;
   const args = [

@@ -1,11 +1,11 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Engine, type EngineOptions, type SavedPlan } from '../engine/engine.ts';
+import type { Engine, EngineOptions, SavedPlan } from '../engine/engine.ts';
 import { clusterRefusals } from '../impact/refusals.ts';
 import type { Report } from '../impact/report.ts';
 import { type Options, progress } from './host.ts';
-import { awsOf, openProject, type Project } from './project.ts';
+import { awsOf, engineOf, openProject, type Project } from './project.ts';
 import { synthesise } from './synth.ts';
 
 export interface PlanOptions extends Options, EngineOptions {
@@ -19,10 +19,6 @@ export interface Workspace {
   project: Project;
   engine: Engine;
   planFile: string;
-}
-
-export function engineOf(folder: string, options: Options & EngineOptions): Engine {
-  return new Engine(folder, options, (message, source) => progress(options, message, source));
 }
 
 /** Writes the output, and lends a place for a plan. A plan holds secrets, so it stays out of the user's folder. */

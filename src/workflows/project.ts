@@ -2,14 +2,17 @@ import { dirname } from 'node:path';
 import type { Aws } from '../aws/index.ts';
 import { checkLimits } from '../compile/limits.ts';
 import { identityOf } from '../compile/settings.ts';
+import { Engine, type EngineOptions } from '../engine/engine.ts';
 import { findFile, loadCluster } from '../project/load.ts';
 import { readLock } from '../project/lock-file.ts';
 import { readTerraformFiles } from '../project/terraform-files.ts';
+import type { Kubernetes } from '../settle/kubernetes.ts';
+import type { LiveCluster } from '../settle/live.ts';
 import type { Lock } from '../spec/lock.ts';
 import type { Cluster } from '../spec/resolve.ts';
 import { containsRef } from '../terraform/expression.ts';
 import { type Identity, type Root, summariseRoot } from '../terraform/root.ts';
-import type { Options } from './host.ts';
+import { type Options, progress } from './host.ts';
 
 /** One cluster's folder, read and checked. */
 export interface Project {
@@ -28,6 +31,10 @@ export async function openProject({ config }: Options): Promise<Project> {
   return { file, folder, cluster, root, lock: await readLock(folder) };
 }
 
+export function engineOf(folder: string, options: Options & EngineOptions): Engine {
+  return new Engine(folder, options, (message, source) => progress(options, message, source));
+}
+
 /** The provider's identity. Only the engine can evaluate one made of expressions, so then it is the environment's. */
 export function ownIdentity({ cluster, root }: Project): Identity {
   const identity = identityOf(cluster, root);
@@ -36,6 +43,11 @@ export function ownIdentity({ cluster, root }: Project): Identity {
 
 export async function connectAws(cluster: { name: string; region: string }, identity: Identity): Promise<Aws> {
   return (await import('../aws/index.ts')).connect(cluster, identity);
+}
+
+export async function connectKubernetes(aws: Aws, { endpoint, certificate }: LiveCluster): Promise<Kubernetes> {
+  const { KubernetesCluster } = await import('../kubernetes/cluster.ts');
+  return new KubernetesCluster({ endpoint, ca: atob(certificate), token: aws.cachedToken });
 }
 
 export function awsOf(project: Project): Promise<Aws> {
