@@ -1,4 +1,4 @@
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import { isReady, type Pod } from '../../sandbox/kubernetes/objects.ts';
 import type { KubernetesClient } from '../../src/kubernetes/client.ts';
 
@@ -6,6 +6,11 @@ import type { KubernetesClient } from '../../src/kubernetes/client.ts';
 const APPS = '/apis/apps/v1/namespaces/default';
 const PODS = '/api/v1/namespaces/default/pods';
 const BUDGETS = '/apis/policy/v1/namespaces/default/poddisruptionbudgets';
+
+/** Unlike expect.poll, this works in hooks and in concurrent tests. */
+export function eventually<Result>(check: () => Result | Promise<Result>) {
+  return vi.waitFor(check, { timeout: 90_000, interval: 100 });
+}
 
 export interface PodOptions {
   /** Merged into the pod's spec: `nodeSelector`, `tolerations`, `volumes` and so on. */
@@ -45,7 +50,7 @@ export async function podsOf(client: KubernetesClient, app: string) {
 /** Waits until the app has exactly this many pods, and all are Ready. */
 export async function waitUntilReady(client: KubernetesClient, app: string, count: number) {
   const serving = async () => (await podsOf(client, app)).map((pod) => isReady(pod) && !pod.metadata.deletionTimestamp);
-  await expect.poll(serving, { message: `the pods of ${app}` }).toEqual(Array(count).fill(true));
+  await eventually(async () => expect(await serving(), `the pods of ${app}`).toEqual(Array(count).fill(true)));
 }
 
 export async function createDeployment(
@@ -77,9 +82,10 @@ export async function createStatefulSet(
 export async function createDaemonSet(client: KubernetesClient, app: string, options: PodOptions = {}) {
   await createController(client, 'daemonsets', app, {}, options);
   if (options.wait === false) return;
-  await expect
-    .poll(async () => (await client.request<{ status: object }>('GET', `${APPS}/daemonsets/${app}`)).status)
-    .toSatisfy((status) => status.numberReady > 0 && status.numberReady === status.desiredNumberScheduled);
+  await eventually(async () => {
+    const { status } = await client.request('GET', `${APPS}/daemonsets/${app}`);
+    expect(status.numberReady).toBe(Math.max(1, status.desiredNumberScheduled));
+  });
 }
 
 /** A pod with no controller. */
@@ -98,9 +104,9 @@ export async function createBudget(
 ) {
   const body = { metadata: { name }, spec: { selector: { matchLabels: { app } }, ...limit } };
   await client.request('POST', BUDGETS, { body });
-  await expect
-    .poll(() => client.request('GET', `${BUDGETS}/${name}`))
-    .toMatchObject({ status: { observedGeneration: 1 } });
+  await eventually(async () =>
+    expect((await client.request('GET', `${BUDGETS}/${name}`)).status.observedGeneration).toBe(1),
+  );
 }
 
 export async function deleteBudget(client: KubernetesClient, name: string) {
