@@ -36,7 +36,11 @@ export function addSteps(context: Context, groups: BuiltGroup[]): void {
     Object.fromEntries(groups.map((built) => [built.group.key, describe(built)]));
 
   const intended = { ...target, cluster: { name, region: cluster.region, version } };
-  document.add(GUARD, step(context, 'guard', { input: intended, groups: byKey(intendedGroup) }));
+  document.add(GUARD, {
+    ...step(context, 'guard', { input: intended, groups: byKey(intendedGroup) }),
+    // Any group would pass this on. Without it, removing the last one makes a cycle.
+    lifecycle: { create_before_destroy: true },
+  });
 
   const wanted = {
     ...target,
@@ -69,9 +73,9 @@ function step({ cluster, root }: Context, name: string, triggers: Body): Body {
   };
 }
 
-function intendedGroup({ group, prefix }: BuiltGroup): Body {
+function intendedGroup({ group, prefix, role }: BuiltGroup): Body {
   const { key, type, hold, renamedFrom } = group;
-  return { key, type, hold, renamedFrom, prefix };
+  return { key, type, hold, renamedFrom, prefix, roleArn: type === 'managed' ? role.arn : undefined };
 }
 
 function wantedGroup(context: Context, { group, name }: BuiltGroup): Body {

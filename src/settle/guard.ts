@@ -2,7 +2,7 @@
 import { EksmithError } from '../errors.ts';
 import { NAME_SUFFIX_LENGTH } from '../terraform/names.ts';
 import { type Cloud, readLive } from './cloud.ts';
-import type { Intended } from './input.ts';
+import type { Intended, IntendedGroup } from './input.ts';
 import type { LiveGroup } from './live.ts';
 import { MARKS } from './marks.ts';
 import { heldReplacement, ungatedRefusals, upgradeRefusals } from './refusals.ts';
@@ -12,12 +12,7 @@ export async function runGuard(intended: Intended, cloud: Cloud): Promise<void> 
   const cluster = await cloud.cluster();
   if (!cluster) return;
   const ours = (await cloud.groups()).filter(({ owner, status }) => owner === intended.owner && status !== 'deleting');
-  const stays = (group: LiveGroup): boolean =>
-    intended.groups.some(
-      (each) =>
-        hasKey(each, group) && each.type === group.type && each.prefix === group.name.slice(0, -NAME_SUFFIX_LENGTH),
-    );
-  const leaving = ours.filter((group) => !stays(group));
+  const leaving = ours.filter((group) => !intended.groups.some((each) => keeps(each, group)));
   const upgrading = cluster.version !== intended.cluster.version;
   const gated = ours.some(({ tags }) => MARKS.settled in tags);
   const refusals = [
@@ -28,4 +23,13 @@ export async function runGuard(intended: Intended, cloud: Cloud): Promise<void> 
     ...(gated ? [] : ungatedRefusals(leaving)),
   ];
   if (refusals.length > 0) throw new EksmithError('refused', refusals.join('\n'));
+}
+
+function keeps(intended: IntendedGroup, group: LiveGroup): boolean {
+  return (
+    hasKey(intended, group) &&
+    intended.type === group.type &&
+    intended.prefix === group.name.slice(0, -NAME_SUFFIX_LENGTH) &&
+    intended.roleArn === group.managed?.roleArn
+  );
 }

@@ -51,9 +51,11 @@ export interface Wanted extends Target {
   groups: WantedGroup[];
 }
 
-/** What is known of a group before Terraform changes any. A new name prefix means a replacement. */
+/** What is known of a group before Terraform changes any. A new name prefix or role means a replacement. */
 export interface IntendedGroup extends Pick<WantedGroup, 'key' | 'type' | 'hold' | 'renamedFrom'> {
   prefix: string;
+  /** Only for a managed group. */
+  roleArn?: string;
 }
 
 export interface Intended extends Target {
