@@ -47,6 +47,16 @@ export function balancedChoice(all: Instance[], candidates: Instance[], count: n
   return chosen;
 }
 
+/** How many of `going` would leave their zone with less than its share of the group. */
+export function zoneShortfall(group: LiveGroup, going: Instance[]): number {
+  const share = Math.floor(surgeOf(group).base / group.zones.length);
+  const count = (instances: Instance[], zone: string): number => instances.filter((each) => each.zone === zone).length;
+  return group.zones.reduce((sum, zone) => {
+    const leaving = count(going, zone);
+    return sum + Math.max(0, Math.min(leaving, share - (count(group.instances, zone) - leaving)));
+  }, 0);
+}
+
 export function cheapestFirst(instances: Instance[], reluctance?: Map<string, number>): Instance[] {
   return instances.toSorted((a, b) => (reluctance?.get(a.id) ?? 0) - (reluctance?.get(b.id) ?? 0));
 }

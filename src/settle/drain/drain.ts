@@ -3,7 +3,7 @@ import { EksmithError } from '../../errors.ts';
 import { milliseconds } from '../../spec/fields.ts';
 import type { Rollout } from '../../spec/rollout.ts';
 import { plural } from '../../words.ts';
-import type { Change, Node, Pod } from '../kubernetes.ts';
+import type { Node, Pod } from '../kubernetes.ts';
 import { CONCURRENCY, type Link, type Run } from '../run-context.ts';
 import { Evictor, type Task } from './evictor.ts';
 import { CORDONED, DRAINING } from './node-marks.ts';
@@ -53,8 +53,10 @@ class Drain {
   readonly #evictor: Evictor;
   readonly #started: number;
   #victims = new Map<string, Victim>();
-  /** By node name. */
-  readonly #cordoned = new Map<string, Victim>();
+  /** The nodes whose pods this round has taken on. */
+  readonly #cordoned = new Set<string>();
+  /** Those of every victim so far, as the limits still count when the last has been ended. */
+  readonly #rollouts = new Set<Rollout>();
   /** For each workload that we evict from: one of its pods, and how many served before. */
   readonly #workloads = new Map<string, { pod: Pod; serving: number }>();
   readonly #volumes = new Set<string | undefined>();
@@ -69,27 +71,33 @@ class Drain {
     this.#evictor = new Evictor({ ...link, now: () => run.now(), onFailure: (error) => run.fail(error) });
   }
 
+  /** Pods that arrive on a cordoned node wait for the next round, so one that always comes back can't keep us busy. */
   async finish(): Promise<void> {
-    const onChange = (change: Change): void => {
-      const pod = change.kind === 'pod' ? change.item : undefined;
-      const victim = this.#cordoned.get(pod?.node ?? '');
-      if (pod && victim && !canReturn(pod)) this.#evict([pod], victim);
-    };
-    this.#link.view.listeners.add(onChange);
     try {
       for (let round = 0; round < MAX_ROUNDS; round++) {
-        await this.#awaitEvictions();
-        await this.#evictReturningPods();
-        if (this.#job.awaitsReplacements) await this.#awaitReplacements();
-        if (this.#job.terminate) await this.#letGo();
-        if (await this.#isEmpty()) return;
+        if (await this.#round()) return;
         await this.#run.rest(1000);
       }
-      throw new EksmithError('timeout', `Pods keep arriving on the cordoned nodes of ${this.#job.subject}.`);
+      const pods = this.#nodes().flatMap((node) => this.#podsOn(node));
+      throw stuck(
+        `Pods keep arriving on the cordoned nodes of ${this.#job.subject}. Its nodes are kept.`,
+        pods.map((pod) => ({ pod, reason: `is on ${pod.node}. Check whether it sets nodeName.` })),
+        'timeout',
+      );
     } finally {
-      this.#link.view.listeners.delete(onChange);
       await this.#evictor.stop();
     }
+  }
+
+  async #round(): Promise<boolean> {
+    this.#cordoned.clear();
+    await this.#awaitEvictions();
+    if (!this.#nodes().every((node) => this.#podsOn(node).every(canReturn))) return false;
+    await this.#awaitReplacements();
+    if (this.#job.terminate) await this.#letGo();
+    await this.#evictReturningPods();
+    await this.#awaitReplacements();
+    return this.#isEmpty();
   }
 
   #nodes(): Node[] {
@@ -104,9 +112,8 @@ class Drain {
     return this.#link.view.podsOn(node).filter((pod) => this.#moves(pod));
   }
 
-  #evict(candidates: Pod[], { rollout }: Victim): void {
+  #evict(pods: Pod[], { rollout }: Victim): void {
     const { view } = this.#link;
-    const pods = candidates.filter((pod) => this.#moves(pod));
     for (const pod of pods) {
       const uid = pod.owner?.uid ?? '';
       const awaited = view.controllers.has(uid) && !rollout.ignorePlacement && !rollout.deleteAfterTimeout;
@@ -120,12 +127,13 @@ class Drain {
   async #poll(): Promise<void> {
     const victims = (await this.#job.victims()).filter(({ id }) => !this.#ended.has(id));
     this.#victims = new Map(victims.map((victim) => [victim.id, victim]));
+    for (const { rollout } of victims) this.#rollouts.add(rollout);
     const open = this.#nodes().filter((node) => !this.#cordoned.has(node.name) || !node.unschedulable);
     await this.#run.mark(open, 'draining');
     for (const node of open) {
       const victim = this.#victims.get(node.instanceId ?? '');
       if (!victim) continue;
-      this.#cordoned.set(node.name, victim);
+      this.#cordoned.add(node.name);
       this.#evict(
         this.#podsOn(node).filter((pod) => !canReturn(pod)),
         victim,
@@ -147,7 +155,7 @@ class Drain {
   /** No kubelet will confirm that these pods have stopped. Only ending the machine makes it safe to start them elsewhere. */
   async #endDeadNodes(): Promise<void> {
     for (const node of this.#nodes().filter(({ health }) => health === 'silent')) {
-      const pods = this.#podsOn(node);
+      const pods = this.#podsOn(node).filter(({ uid }) => this.#evictor.tasks.has(uid));
       if (pods.length > 0 && pods.every(({ deadline }) => deadline !== undefined && deadline <= this.#run.now()))
         await this.#end(node);
     }
@@ -159,7 +167,6 @@ class Drain {
     await this.#job.terminate?.(id);
     this.#ended.add(id);
     this.#victims.delete(id);
-    this.#cordoned.delete(node.name);
     for (const { uid } of pods) this.#evictor.forget(uid);
   }
 
@@ -189,7 +196,7 @@ class Drain {
   }
 
   #settings(name: 'drainTimeout' | 'loadBalancerDelay'): number[] {
-    return [...new Set([...this.#victims.values()].map(({ rollout }) => rollout[name]))].map(milliseconds);
+    return [...this.#rollouts].map((rollout) => milliseconds(rollout[name]));
   }
 
   #timeLeft(): number {
@@ -213,6 +220,8 @@ class Drain {
           'timeout',
         );
       }
+      // Any other pod that has arrived is for the next round to evict.
+      if (!this.#podsOn(current).every(canReturn)) return;
       await this.#end(current);
       const gone = (): boolean => !this.#link.view.nodes.has(current.name) && this.#podsOn(current).length === 0;
       if (this.#job.terminate) await this.#run.until(gone, { timeoutMs: this.#timeLeft() });
@@ -221,6 +230,7 @@ class Drain {
 
   /** While the old nodes are there, reverting the edit brings a workload straight back. */
   async #awaitReplacements(): Promise<void> {
+    if (!this.#job.awaitsReplacements) return;
     const { view } = this.#link;
     const recovered = (): boolean => {
       for (const [uid, { serving }] of this.#workloads) {

@@ -71,7 +71,7 @@ export class WorkloadLane extends Lane {
   readonly #owner: string;
   readonly #limit: Rollout['unbudgetedLimit'];
   readonly #firstCount: number;
-  readonly #chronic: number;
+  #chronic: number;
   /** Evicted, though the watch still shows them serving. */
   readonly #unseen = new Set<string>();
 
@@ -88,6 +88,8 @@ export class WorkloadLane extends Lane {
   allowance(): number {
     const expected = this.#view.controllers.get(this.#owner)?.replicas ?? this.#firstCount;
     const serving = this.#view.serving(this.#owner) - this.#unseen.size;
+    // A chronic pod that has been mended no longer excuses another's being down.
+    this.#chronic = Math.min(this.#chronic, Math.max(0, expected - this.#view.serving(this.#owner)));
     const limit = Math.max(1, countOf(this.#limit, expected));
     if (this.#limit === '100%' || expected <= 1) return serving;
     return Math.min(serving - 1, limit - Math.max(0, expected - this.#chronic - serving));

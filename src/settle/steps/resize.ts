@@ -34,6 +34,13 @@ export async function dropSurplus(run: Run, work: GroupWork, groups: GroupWork[]
   run.say(`${wanted.key}: terminated ${plural(surplus.length, 'surplus node')}`);
 }
 
+async function renewSurge(run: Run, stale: LiveGroup): Promise<LiveGroup> {
+  const group = await run.refresh(stale);
+  const { base, extra } = surgeOf(group);
+  if (MARKS.surge in group.tags) await recordSurge(run, group, base, extra);
+  return group;
+}
+
 /** The first `decrements` instances lower the count. Auto Scaling replaces the others. */
 export async function drainAndTerminate(
   run: Run,
@@ -44,10 +51,8 @@ export async function drainAndTerminate(
   const left = new Map(instances.map(({ id }) => [id, { id, rollout }]));
   let { decrements } = options;
   const terminate = async (ids: string[]): Promise<void> => {
-    const current = await run.refresh(group);
-    const { base, extra } = surgeOf(current);
-    // With the base brought up to date, each decrement uses up one of the surge and none of an autoscaler's nodes.
-    if (extra > 0) await recordSurge(run, current, base, extra);
+    // With the record brought up to date, each decrement uses up one of the surge and none of an autoscaler's nodes.
+    const current = await renewSurge(run, group);
     let room = Math.min(decrements, current.size.desired - current.size.min);
     const present = new Set(current.instances.map(({ id }) => id));
     for (const id of ids) {
@@ -56,6 +61,8 @@ export async function drainAndTerminate(
       await run.terminate(current, id, { decrement: room-- > 0 });
       decrements--;
     }
+    // Otherwise the next node that an autoscaler adds would pass for surge.
+    await renewSurge(run, group);
   };
   await drain(run, {
     subject: wanted.key,

@@ -7,7 +7,7 @@ import { reluctance } from '../drain/preflight.ts';
 import type { View } from '../drain/view.ts';
 import type { Instance, LiveGroup } from '../live.ts';
 import type { Run } from '../run-context.ts';
-import { balancedChoice, cheapestFirst, surgeOf } from '../sizes.ts';
+import { balancedChoice, cheapestFirst, surgeOf, zoneShortfall } from '../sizes.ts';
 import type { GroupWork } from '../work.ts';
 import { claim, surge } from './group-marks.ts';
 import { awaitNodes, isWorking, makeRoom } from './new-nodes.ts';
@@ -38,10 +38,7 @@ export async function advanceRoll(run: Run, work: GroupWork, groups: GroupWork[]
     );
     await surge(run, wanted, group, base, needed);
   }
-  const grown = await awaitNodes(run, work, stale).catch(async (error: unknown) => {
-    if (!proven && error instanceof EksmithError && error.code === 'timeout') await launchAsBefore(run, work, view);
-    throw error;
-  });
+  const grown = await awaitNewNodes(run, work, view, proven);
   if (!proven && needed > 0 && grown.instances.length > stale.length) return;
 
   const standingBy = Math.min(surgeOf(grown).extra, Math.max(needed, 1));
@@ -60,9 +57,22 @@ export async function advanceRoll(run: Run, work: GroupWork, groups: GroupWork[]
     });
   const chosen = new Set(batch);
   await run.mark(view.nodesOf(stale.filter((instance) => !chosen.has(instance))), 'stale');
-  const decrements = surgeOf(await run.refresh(group)).extra;
+  const current = await run.refresh(group);
+  // Auto Scaling replaces an instance in the emptiest zone. The surplus is then taken from the fullest.
+  const relaunched = batch.length === stale.length ? zoneShortfall(current, batch) : 0;
+  const decrements = Math.min(surgeOf(current).extra, batch.length - relaunched);
   await drainAndTerminate(run, work, batch, { awaitsReplacements: covered, decrements });
+  if (decrements < batch.length) await awaitNewNodes(run, work, view, proven);
   run.say(`${wanted.key}: replaced ${plural(batch.length, 'node')}, ${stale.length - batch.length} to go`);
+}
+
+async function awaitNewNodes(run: Run, work: GroupWork, view: View, proven: boolean): Promise<LiveGroup> {
+  try {
+    return await awaitNodes(run, work, work.stale);
+  } catch (error) {
+    if (!proven && error instanceof EksmithError && error.code === 'timeout') await launchAsBefore(run, work, view);
+    throw error;
+  }
 }
 
 function newestFirst(instances: Instance[]): Map<string, number> {
