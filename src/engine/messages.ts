@@ -33,9 +33,12 @@ export function changeOf({ change }: Message): ResourceChange[] {
 
 export function describeDiagnostic({ summary, detail = '', address, range }: Diagnostic): string {
   // A failed step of ours has said what is wrong, after the engine's copy of the command.
-  const ours =
-    address?.startsWith('terraform_data.eksmith_') && /^eksmith: (.*)/ms.exec(detail.replace(/^.*?Output: /s, ''));
-  if (ours) return ours[1]?.trim() ?? '';
+  const [, status, output] = /^Error running command .*?exit 1': (.*?)\. Output: (.*)/s.exec(detail) ?? [];
+  if (status && address?.startsWith('terraform_data.eksmith_')) {
+    return (
+      /^eksmith: (.*)/ms.exec(output ?? '')?.[1]?.trim() ?? `${address} ended early (${status}). Apply again to go on.`
+    );
+  }
   const place = address ?? (range && `${range.filename}:${range.start.line}`);
   return [place ? `${place}: ${summary}` : summary, detail.trim()].filter(Boolean).join('\n');
 }

@@ -10,8 +10,9 @@ import { MARKS } from './marks.ts';
 import { type Ports, pausedError, Run } from './run-context.ts';
 import { claim, release, resumeOurs, unmarkNodes } from './steps/group-marks.ts';
 import { changeTaints, updateVersions } from './steps/managed.ts';
+import { awaitNewcomers } from './steps/new-nodes.ts';
 import { adjustSize, dropSurplus, finishSize } from './steps/resize.ts';
-import { checkAwsAuth, retire } from './steps/retire.ts';
+import { checkAwsAuth, closeRetiring, retire } from './steps/retire.ts';
 import { advanceRoll } from './steps/roll.ts';
 import { versionAt } from './versions.ts';
 import {
@@ -61,12 +62,24 @@ async function settle(run: Run, wanted: Wanted): Promise<void> {
 
   await pMap(work.groups, (each) => prepare(run, each), WRITES);
   await avoidStaleNodes(run, work);
-  await retire(run, work);
-  const changing = work.groups.filter((each) => changesNodes(each) || each.launchFrom || work.retiring.length > 0);
   const replan = async ({ wanted: group, group: stale }: GroupWork): Promise<GroupWork> => {
     const current = await run.refresh(stale);
     return planGroup(wanted, group, current, [], { ...live, reluctance: run.view && reluctance(run.view, [current]) });
   };
+  const newcomers = drainsNodes(work) ? await awaitNewcomers(run, work.groups) : [];
+  const changing = work.groups.filter((each) => changesNodes(each) || each.launchFrom || newcomers.includes(each));
+  if (work.retiring.length > 0) {
+    // The groups that stay take their final form first: the retiring pods may need that, and then move only once.
+    const reshaped = changing.filter(
+      (each) =>
+        each.update ||
+        each.stale.length + each.taints.add.length > 0 ||
+        (each.surplus.length > 0 && !newcomers.includes(each)),
+    );
+    if (reshaped.length > 0) await closeRetiring(run, work);
+    for (const each of reshaped) await converge(run, each, replan, work.groups);
+    await retire(run, work, newcomers);
+  }
   for (const each of changing) await converge(run, each, replan, work.groups);
 
   // A managed group's new nodes may have come from a template version with older tags.

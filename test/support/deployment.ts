@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
 import { stringify } from 'yaml';
 import { KubernetesClient } from '../../src/kubernetes/client.ts';
@@ -33,13 +33,14 @@ export function start(program: string, args: string[], cwd: string, env: Record<
 
 /** One cluster's folder, used as a person would use it. */
 export class Deployment {
-  readonly folder = mkdtempSync(join(tmpdir(), 'eksmith test '));
+  readonly folder = join(mkdtempSync(join(tmpdir(), 'eksmith-test-')), 'my cluster');
   // biome-ignore lint/suspicious/noExplicitAny: tests edit any part of the file.
   readonly file: any;
   #client: KubernetesClient | undefined;
 
   constructor(file: object) {
     this.file = file;
+    mkdirSync(this.folder);
     this.save();
   }
 
@@ -126,6 +127,6 @@ export class Deployment {
   async remove() {
     await this.#client?.close();
     await removeCluster(this.name, this.file.region);
-    rmSync(this.folder, { recursive: true, force: true });
+    rmSync(dirname(this.folder), { recursive: true, force: true });
   }
 }

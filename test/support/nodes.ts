@@ -24,13 +24,15 @@ export async function deployApps(cluster: Deployment, spec: object = {}) {
 }
 
 /** Runs `work`, and checks that no app of `deployApps` ever lacked more than one pod. */
-export async function withinBudgets<Result>(cluster: Deployment, work: () => Promise<Result>) {
+export async function withinBudgets<Result>(cluster: Deployment, work: () => Promise<Result>, byEks = false) {
   const client = await cluster.kubernetes();
   const observer = await observe(client);
   const result = await work();
   for (const [app, count] of Object.entries(REPLICAS)) await waitUntilReady(client, app, count);
   const seen = await observer.stop();
-  for (const [app, count] of Object.entries(REPLICAS)) expect(seen[app].lowest, app).toBeGreaterThanOrEqual(count - 1);
+  // When EKS drains, only budgets count.
+  for (const app of byEks ? ['web', 'db'] : Object.keys(REPLICAS))
+    expect(seen[app].lowest, app).toBeGreaterThanOrEqual(REPLICAS[app] - 1);
   return { result, seen, moved: seen.web.deleted + seen.db.deleted + seen.unbudgeted.deleted };
 }
 

@@ -3,16 +3,17 @@ import { EksmithError } from '../../errors.ts';
 import { milliseconds } from '../../spec/fields.ts';
 import { plural } from '../../words.ts';
 import { stuck, type Victim } from '../drain/drain.ts';
-import { isOpen, isStartupTaint } from '../drain/node-marks.ts';
+import { isDraining, isOpen, isStartupTaint } from '../drain/node-marks.ts';
 import { futurePlaces, placeOf, placeWithRoom, unplaced } from '../drain/placement.ts';
 import { movingPods } from '../drain/preflight.ts';
 import type { View } from '../drain/view.ts';
 import type { Node, Pod } from '../kubernetes.ts';
 import type { Instance, LiveGroup } from '../live.ts';
+import { MARKS } from '../marks.ts';
 import type { Run } from '../run-context.ts';
 import { surgeOf } from '../sizes.ts';
 import { canScaleOut, type GroupWork } from '../work.ts';
-import { surge } from './group-marks.ts';
+import { claim, surge } from './group-marks.ts';
 
 /** Ready, past its start-up taints, and with its critical agents running. */
 export function isWorking(view: View, instance: Instance): boolean {
@@ -60,6 +61,20 @@ export async function awaitNodes(
   throw new EksmithError('timeout', [summary, ...causes.slice(0, 10)].join('\n  '));
 }
 
+/** Waits for the groups that are new or have grown, as evicted pods may be meant for them, and returns them. */
+export async function awaitNewcomers(run: Run, groups: GroupWork[]): Promise<GroupWork[]> {
+  const newcomers = groups.filter(({ predecessors, group, size, update, stale }) => {
+    const grows = size.desired > group.instances.length && !update && stale.length === 0;
+    return size.desired > 0 && (predecessors.length > 0 || !(MARKS.settled in group.tags) || grows);
+  });
+  for (const work of newcomers) await claim(run, work.group, ['AZRebalance']);
+  for (const work of newcomers) {
+    run.say(`${work.wanted.key}: waiting for its nodes to be Ready`);
+    await awaitNodes(run, work, work.update ? work.group.instances : work.stale);
+  }
+  return newcomers;
+}
+
 export interface Room {
   victims: Victim[];
   /** Every group that stays. */
@@ -81,7 +96,7 @@ export async function makeRoom(run: Run, { victims, groups, launching, evicts = 
       victims.filter(({ rollout }) => !rollout.ignorePlacement),
     ).filter((pod) => pod.owner && evicts(pod));
   const staying = (): Node[] =>
-    [...view.nodes.values()].filter((node) => isOpen(node) && !going.has(node.instanceId ?? ''));
+    [...view.nodes.values()].filter((node) => isOpen(node) && !isDraining(node) && !going.has(node.instanceId ?? ''));
 
   for (const { work, old: own } of launching) {
     for (let tries = 2 * work.group.zones.length; tries > 0; tries--) {

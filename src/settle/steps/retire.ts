@@ -3,19 +3,32 @@ import { drain, type Victim } from '../drain/drain.ts';
 import type { LiveGroup } from '../live.ts';
 import { MARKS } from '../marks.ts';
 import type { Run } from '../run-context.ts';
-import type { Retirement, Work } from '../work.ts';
+import type { GroupWork, Retirement, Work } from '../work.ts';
 import { claim } from './group-marks.ts';
-import { awaitNodes, makeRoom } from './new-nodes.ts';
+import { makeRoom } from './new-nodes.ts';
 
 function victimsOf(retiring: Retirement[]): Victim[] {
   return retiring.flatMap(({ group, rollout }) => group.instances.map(({ id }) => ({ id, rollout })));
 }
 
+function withScalingGroups({ retiring }: Work): Retirement[] {
+  return retiring.filter(({ group }) => group.autoScalingGroup);
+}
+
+/** Stops the retiring groups from growing, and keeps pods off all their nodes. */
+export async function closeRetiring(run: Run, work: Work): Promise<void> {
+  for (const { group } of withScalingGroups(work)) await freeze(run, group);
+  await run.mark(run.view?.nodesOf(victimsOf(work.retiring)) ?? [], 'draining');
+}
+
 /** Empties the groups that the file no longer has. Terraform then deletes them. */
-export async function retire(run: Run, work: Work): Promise<void> {
-  let retiring = work.retiring.filter(({ group }) => group.autoScalingGroup);
-  if (victimsOf(retiring).length > 0) await awaitSuccessors(run, work);
-  for (const { group } of retiring) await freeze(run, group);
+export async function retire(run: Run, work: Work, newcomers: GroupWork[]): Promise<void> {
+  let retiring = withScalingGroups(work);
+  if (victimsOf(retiring).length > 0) {
+    const launching = newcomers.map((each) => ({ work: each, old: [] }));
+    await makeRoom(run, { victims: victimsOf(retiring), groups: work.groups, launching });
+  }
+  await closeRetiring(run, work);
 
   const victims = async (): Promise<Victim[]> => {
     retiring = await Promise.all(retiring.map(async (each) => ({ ...each, group: await run.refresh(each.group) })));
@@ -41,21 +54,6 @@ export function deletionCommand(clusterArn: string, { type, name }: LiveGroup): 
   return type === 'managed'
     ? `aws eks delete-nodegroup --region ${region} --cluster-name ${cluster.split('/')[1]} --nodegroup-name ${name}`
     : `aws autoscaling delete-auto-scaling-group --region ${region} --force-delete --auto-scaling-group-name ${name}`;
-}
-
-/** Any group that is new or has grown may be what the retiring pods are meant for. */
-async function awaitSuccessors(run: Run, { groups, retiring }: Work): Promise<void> {
-  const awaited = groups.filter(
-    ({ predecessors, group, size }) =>
-      size.desired > 0 &&
-      (predecessors.length > 0 || !(MARKS.settled in group.tags) || size.desired > group.instances.length),
-  );
-  for (const work of awaited) await claim(run, work.group, ['AZRebalance']);
-  for (const work of awaited) {
-    run.say(`${work.wanted.key}: waiting for its nodes to be Ready`);
-    await awaitNodes(run, work, work.stale);
-  }
-  await makeRoom(run, { victims: victimsOf(retiring), groups, launching: awaited.map((work) => ({ work, old: [] })) });
 }
 
 /** The lower maximum sends an autoscaler to other groups. Without it, it would wait for nodes that never launch. */
