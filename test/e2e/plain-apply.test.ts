@@ -129,13 +129,19 @@ describe.concurrent.each(['tofu', 'terraform'])('under a plain `%s apply`', (eng
     });
 
     // The engine may not have recorded a group that it made just before it was killed.
-    for (const [, nodegroupName] of result.output.matchAll(/in no state: .* --nodegroup-name (\S+)/g)) {
-      const orphan = (await groups()).find((group) => tagsOf(group)['eks:nodegroup-name'] === nodegroupName);
-      if (!orphan) continue;
-      expect(orphan.Instances).toEqual([]);
-      await cluster.aws.eks.deleteNodegroup({ clusterName: cluster.name, nodegroupName });
-    }
-    await vi.waitFor(async () => expect(await groups()).toHaveLength(2), PATIENCE);
+    const deleteOrphans = async () => {
+      for (const [, nodegroupName] of result.output.matchAll(/in no state: .* --nodegroup-name (\S+)/g)) {
+        const orphan = (await groups()).find((group) => tagsOf(group)['eks:nodegroup-name'] === nodegroupName);
+        if (!orphan) continue;
+        const nodes = (await nodesOf(cluster)).filter(
+          ({ metadata }) => metadata.labels['eks.amazonaws.com/nodegroup'] === nodegroupName,
+        );
+        expect(nodes.map(({ spec }) => spec.unschedulable)).toEqual(orphan.Instances.map(() => true));
+        await cluster.aws.eks.deleteNodegroup({ clusterName: cluster.name, nodegroupName });
+      }
+      await vi.waitFor(async () => expect(await groups()).toHaveLength(2), PATIENCE);
+    };
+    expect((await withinBudgets(cluster, deleteOrphans)).moved).toBe(0);
     const after = await cluster.instanceIds();
     for (const key of ['apps', 'pool']) expectAllNew(before[key], after[key]);
     expect((await cluster.groups()).pool).toMatchObject({ MinSize: 2, MaxSize: 2, DesiredCapacity: 2 });
