@@ -54,6 +54,7 @@ async function outcome(world, originals) {
   const theirs = originals.filter((id) => world.fleet.machines.has(id)).map((id) => `${id} theirs`);
   if (world.group('main-1')) theirs.push('main-1 AlarmNotification');
   const marks = world.marks();
+  const zonesOf = (name) => new Set([...world.group(name).instances.values()].map(({ zone }) => zone)).size;
   return {
     harm: {
       lost: world.cluster.lost,
@@ -64,12 +65,13 @@ async function outcome(world, originals) {
     },
     groups: [...world.fleet.groups.values()].map(({ name, size, managed }) => [
       ...[name, size.min, size.max, managed?.taints],
-      { desired: size.desired, images: world.images(name) },
+      { desired: size.desired, images: world.images(name), zones: zonesOf(name) },
     ]),
   };
 }
 
 const HARMLESS = { lost: [], breached: [], down: [], left: [], removed: [] };
+// For a wider search: SEED=100 DRAWS=8 npx vitest run settle-interrupted
 const SEED = Number(process.env.SEED ?? 1);
 const scenarios = Object.keys(EDITS).flatMap((name, index) =>
   fc.sample(draws, { seed: SEED + index, numRuns: Number(process.env.DRAWS ?? 1) }).map((draw) => [name, draw]),

@@ -6,11 +6,12 @@ import { plural } from '../../words.ts';
 import type { Node, Pod } from '../kubernetes.ts';
 import { CONCURRENCY, type Link, type Run } from '../run-context.ts';
 import { Evictor, type Task } from './evictor.ts';
-import { CORDONED, DRAINING } from './node-marks.ts';
+import { CORDONED, DRAINING, isDraining } from './node-marks.ts';
 import { describeObstacles, lossOf, mustMove, type Obstacle } from './pods.ts';
 import { tolerates } from './selectors.ts';
 
 const DETACH_LIMIT_MS = 2 * 60_000;
+const WATCH_LIMIT_MS = 10_000;
 const REPORT_EVERY_MS = 15_000;
 const MAX_ROUNDS = 10;
 
@@ -92,6 +93,8 @@ class Drain {
   async #round(): Promise<boolean> {
     this.#cordoned.clear();
     await this.#awaitEvictions();
+    // The next step reads the view, where an empty node might still look like room.
+    await this.#run.until(() => this.#nodes().every(isDraining), { timeoutMs: WATCH_LIMIT_MS });
     if (!this.#nodes().every((node) => this.#podsOn(node).every(canReturn))) return false;
     await this.#awaitReplacements();
     if (this.#job.terminate) await this.#letGo();

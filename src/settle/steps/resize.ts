@@ -7,7 +7,9 @@ import type { Run } from '../run-context.ts';
 import { surgeOf } from '../sizes.ts';
 import type { GroupWork } from '../work.ts';
 import { claim, recordSurge } from './group-marks.ts';
-import { makeRoom } from './new-nodes.ts';
+import { awaitNodes, makeRoom } from './new-nodes.ts';
+
+const LAUNCH_LIMIT_MS = 60_000;
 
 /** An autoscaler may move the count at any time, so it is sent only when it has to change. */
 async function setSize(run: Run, group: LiveGroup, { min, max, desired }: Capacity): Promise<void> {
@@ -23,11 +25,23 @@ export async function adjustSize(run: Run, { wanted, group, size }: GroupWork): 
   if (extra > 0 && base !== desired - extra) await recordSurge(run, group, desired - extra, extra);
   if (size.desired > base) run.say(`${wanted.key}: growing to ${plural(size.desired, 'node')}`);
   await setSize(run, group, { min: size.min, max: Math.max(size.max, desired), desired });
+  if (extra > 0) await awaitLaunches(run, group);
+}
+
+/** An earlier run's surge may be about to launch. If the count fell just then, Auto Scaling would choose what goes. */
+async function awaitLaunches(run: Run, first: LiveGroup): Promise<void> {
+  let group = first;
+  const poll = async (): Promise<void> => {
+    group = await run.refresh(group);
+  };
+  await run.until(() => group.instances.length >= group.size.desired, { timeoutMs: LAUNCH_LIMIT_MS, poll });
 }
 
 export async function dropSurplus(run: Run, work: GroupWork, groups: GroupWork[]): Promise<void> {
   const { wanted, group, surplus, rollout } = work;
   const victims = surplus.map(({ id }) => ({ id, rollout }));
+  // At the end of a roll, the node that stays in a surplus one's place may still be starting.
+  if (surgeOf(group).extra > 0 && work.stale.length === 0) await awaitNodes(run, work, surplus);
   await makeRoom(run, { victims, groups, launching: [] });
   await claim(run, group, ['AZRebalance']);
   await drainAndTerminate(run, work, surplus, { awaitsReplacements: true, decrements: surplus.length });
