@@ -265,17 +265,22 @@ describe.each(['tofu', 'terraform'])('%s', (engine) => {
   });
 });
 
-test('the input of 500 groups reaches both steps', async () => {
-  const root = new StandIns('tofu');
+test.each(['tofu', 'terraform'])('%s passes the input of 500 groups to both steps', async (engine) => {
+  const root = new StandIns(engine);
   onTestFinished(() => root.remove());
   const keys = Array.from({ length: 500 }, (_, index) => `group-${index}`).sort();
-  const group = {
-    ...SELF,
-    size: { min: 0, max: 9 },
-    labels: { team: 'platform' },
-    taints: [{ key: 'team', value: 'platform', effect: 'NoSchedule' }],
-  };
-  expect((await root.write(Object.fromEntries(keys.map((key) => [key, group]))).apply()).code).toBe(0);
+  const nodeDefaults = { ...SELF, ...LARGER, size: { min: 0, max: 9 }, labels: { team: 'platform' } };
+  const nodeGroups = Object.fromEntries(keys.map((key) => [key, {}]));
+  const { eksmith_guard, eksmith_settle } = compileJson({ nodeDefaults, nodeGroups }).resource.terraform_data;
+  // The steps run alone, with a name of the greatest length for each reference.
+  for (const step of [eksmith_guard, eksmith_settle]) {
+    step.triggers_replace = JSON.parse(JSON.stringify(step.triggers_replace), (_, value) =>
+      typeof value === 'string' && value.startsWith('${') ? 'x'.repeat(63) : value,
+    );
+  }
+  root.writeDocument({ resource: { terraform_data: { eksmith_guard, eksmith_settle } } });
+  expect((await root.apply()).code).toBe(0);
+  expect(JSON.stringify(root.environment('settle')).length).toBeGreaterThan(128 * 1024);
   for (const step of ['guard', 'settle'])
     expect(readStepInput(root.environment(step)).input.groups.map(({ key }) => key)).toEqual(keys);
 });

@@ -57,6 +57,10 @@ export class StandIns {
     const nodeDefaults = { instanceTypes: ['m7g.large'] };
     const document = withStandIns(compileJson({ network, nodeDefaults, nodeGroups, ...fields }));
     this.#alter(document.resource.terraform_data);
+    return this.writeDocument(document);
+  }
+
+  writeDocument(document: Compiled) {
     writeFileSync(join(this.#folder, 'main.tf.json'), JSON.stringify(document));
     return this;
   }
