@@ -1,11 +1,12 @@
 import type { Lock } from '../spec/lock.ts';
+import { merge } from '../spec/merge.ts';
 import type { Cluster } from '../spec/resolve.ts';
 import { Document } from '../terraform/document.ts';
 import { type Root, summariseRoot } from '../terraform/root.ts';
 import { addAddonsAfterNodes, addAddonsBeforeNodes } from './addons.ts';
 import { addCluster } from './cluster.ts';
 import type { Context } from './context.ts';
-import { addGroup } from './group.ts';
+import { addGroup, type BuiltGroup } from './group.ts';
 import { addNetwork } from './network.ts';
 import { addOutputs } from './outputs.ts';
 import { addSettings } from './settings.ts';
@@ -25,9 +26,21 @@ export function compile(cluster: Cluster, lock: Lock, root: Root = summariseRoot
     context,
     groups.map(({ address }) => address),
   );
+  outliveGroups(context, groups);
   addSteps(context, groups);
   addOutputs(context, groups);
   return context.document;
+}
+
+/**
+ * What a group depends on inherits create_before_destroy, but state records that only when the group changes in the
+ * same apply. A policy added in one apply would make a cycle of the group's removal in the next, so it is stated.
+ */
+function outliveGroups({ document, nodeNeeds }: Context, groups: BuiltGroup[]): void {
+  for (const address of new Set([...nodeNeeds, ...groups.flatMap(({ role }) => role.needs)])) {
+    const body = document.blocks.get(address);
+    if (body) body.lifecycle = merge(body.lifecycle, { create_before_destroy: true });
+  }
 }
 
 export function render(document: Document): string {

@@ -207,7 +207,7 @@ test('a NoExecute taint evicts only the pods that it would throw off', async () 
   expect([world.app('gpu').evictions, world.app('web').lowest, world.cluster.lost]).toEqual([[0], 3, []]);
 });
 
-test.fails('the emptied nodes of a retiring group are no room for the pods of one that shrinks', async () => {
+test('the emptied nodes of a retiring group are no room for the pods of one that shrinks', async () => {
   const app = { name: 'big', replicas: 2, cpu: 5000 };
   const world = await World.with([{ key: 'a', size: 2 }], [app]);
   await world.apply([

@@ -1,5 +1,7 @@
 import { EksmithError } from '../../errors.ts';
 import { drain, type Victim } from '../drain/drain.ts';
+import { isDraining } from '../drain/node-marks.ts';
+import type { Node } from '../kubernetes.ts';
 import type { LiveGroup } from '../live.ts';
 import { MARKS } from '../marks.ts';
 import type { Run } from '../run-context.ts';
@@ -18,7 +20,10 @@ function withScalingGroups({ retiring }: Work): Retirement[] {
 /** Stops the retiring groups from growing, and keeps pods off all their nodes. */
 export async function closeRetiring(run: Run, work: Work): Promise<void> {
   for (const { group } of withScalingGroups(work)) await freeze(run, group);
-  await run.mark(run.view?.nodesOf(victimsOf(work.retiring)) ?? [], 'draining');
+  const nodes = (): Node[] => run.view?.nodesOf(victimsOf(work.retiring)) ?? [];
+  await run.mark(nodes(), 'draining');
+  // Until the view shows the marks, these nodes would count as room for other groups' pods.
+  await run.until(() => nodes().every(isDraining), { timeoutMs: 10_000 });
 }
 
 /** Empties the groups that the file no longer has. Terraform then deletes them. */
