@@ -26,6 +26,12 @@ export function addNodeRole(context: Context, group: Group): NodeRole {
     tags: cluster.tags,
   });
   const needs = [...role.needs, entry];
+  if (group.role && group.renamedFrom) {
+    const own = [address('aws_iam_role', ...name), ...needs];
+    if (group.type === 'self-managed') own.push(address('aws_iam_instance_profile', ...name));
+    const [current, former] = [address('', ...name), address('', 'group', group.renamedFrom, group.type)];
+    for (const to of new Set(own)) document.moves.push({ from: to.replace(current, former), to });
+  }
   if (group.type === 'managed') return { ...role, needs };
   const profile = document.share(address('aws_iam_instance_profile', ...name), {
     name_prefix: namePrefix(128, cluster.name, 'nodes'),

@@ -33,6 +33,8 @@ export function addRole(context: Context, name: string[], trust: Body[], policie
     name_prefix: namePrefix(64, cluster.name.slice(0, 18), ...name).replaceAll('_', '-'),
     assume_role_policy: policyDocument(...trust),
     tags: cluster.tags,
+    // The name holds a group's key, and a new role would replace the group that is renamed.
+    lifecycle: { ignore_changes: ['name_prefix'] },
   });
   const needs = policies.map((policy) =>
     document.share(address('aws_iam_role_policy_attachment', ...name, isRef(policy) ? policy.$ref : policy), {

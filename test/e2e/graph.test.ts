@@ -155,14 +155,17 @@ describe.each(['tofu', 'terraform'])('%s', (engine) => {
     expect(types).toEqual(expect.arrayContaining(needs.map((type) => `aws_${type}`)));
   });
 
-  test.each([{}, SELF])('renames the group %j without replacing it', async (group) => {
-    const root = open();
-    await root.write({ a: group }).apply();
-    const before = root.groups();
-    await expectFinish(root.write({ b: { ...group, renamedFrom: 'a' } }), []);
-    await expectFinish(root.write({ b: group }), []);
-    expect(root.groups()).toEqual(before);
-  });
+  test.each([{}, SELF, { role: {} }, { ...SELF, role: {} }])(
+    'renames the group %j without replacing it',
+    async (group) => {
+      const root = open();
+      await root.write({ a: group }).apply();
+      const before = root.groups();
+      expect(await expectFinish(root.write({ b: { ...group, renamedFrom: 'a' } }), [])).toEqual([]);
+      await expectFinish(root.write({ b: group }), []);
+      expect(root.groups()).toEqual(before);
+    },
+  );
 
   test('passes create_before_destroy on to the cluster and its access entries', async () => {
     const root = await applied();

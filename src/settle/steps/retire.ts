@@ -50,7 +50,7 @@ export async function retire(run: Run, work: Work, newcomers: GroupWork[]): Prom
       MARKS.settled in group.tags
         ? ''
         : ` If Terraform keeps it, it is in no state: ${deletionCommand(run.cluster.arn, group)}`;
-    run.say(`${group.name} is empty.${unsure}`);
+    run.say(`${group.name} is drained.${unsure}`);
   }
 }
 
