@@ -11,14 +11,32 @@ import { buildCli, startSandbox } from '../sandbox/start.ts';
 const EXAMPLE = new URL('../examples/mixed/eksmith.yaml', import.meta.url);
 const PROGRESS_MS = 2000;
 
-/** Each command, with how many of its last lines to show. */
-const STEPS: [title: string, command: string, lines?: number][] = [
-  ['Create the VPC, the cluster and both groups', 'eksmith apply --yes', 2],
+const NOTHING = /$^/;
+/** What an apply prints, without the engine's line for each resource. */
+const SUMMARY = /^(?!(create|update|replace|delete) |aws_|Planning|Installing|Pinning)/;
+
+/** Each command, with the lines of it to show. */
+const STEPS: [title: string, command: string, shown?: RegExp][] = [
+  ['Create the VPC, the cluster and both groups', 'eksmith apply --yes', SUMMARY],
   ['Get access', 'eksmith kubeconfig > "$KUBECONFIG"'],
-  ['Wait for the nodes', 'kubectl wait nodes --all --for=condition=Ready --timeout=2m', 0],
+  ['Wait for the nodes', 'kubectl wait nodes --all --for=condition=Ready --timeout=2m', NOTHING],
   ['List them', 'kubectl get nodes --label-columns=eksmith/group'],
-  ['A second plan is empty', 'eksmith plan --detailed-exitcode'],
-  ['Delete it all', 'eksmith destroy --yes', 2],
+  ['A second plan is empty', 'eksmith plan --detailed-exitcode', SUMMARY],
+  ['Start a workload', 'kubectl create deployment web --image=nginx --replicas=6'],
+  ['Give it a budget', 'kubectl create poddisruptionbudget web --selector=app=web --max-unavailable=1'],
+  ['Wait for it', 'kubectl rollout status deployment/web', /successfully/],
+  ['Change an instance type', 'sed -i.old s/m7g.large/m7g.xlarge/ eksmith.yaml'],
+  [
+    'The new group comes up, and the old one is drained before it goes',
+    'eksmith apply --yes 2>&1',
+    /^aws_eks_node_group.*complete|^(?!aws_|Planning)/,
+  ],
+  [
+    'The workload is on the new nodes',
+    'kubectl get pods --output=custom-columns=POD:.metadata.name,NODE:.spec.nodeName',
+  ],
+  ['Which are these', 'kubectl get nodes --label-columns=node.kubernetes.io/instance-type'],
+  ['Delete it all', 'eksmith destroy --yes', /^Destroyed/],
 ];
 
 // The sandbox uses the AWS SDK in this process, and on Node 20 that prints a notice.
@@ -53,10 +71,10 @@ async function tour(env: NodeJS.ProcessEnv): Promise<void> {
   try {
     await copyFile(EXAMPLE, join(folder, 'eksmith.yaml'));
     console.log(`\n$ cat eksmith.yaml\n${(await readFile(EXAMPLE, 'utf8')).trimEnd()}`);
-    for (const [title, command, lines = Infinity] of STEPS) {
+    for (const [title, command, shown = /./] of STEPS) {
       console.log(`\n# ${title}`);
       const printed = (await run(command, folder, env)).split('\n').filter(Boolean);
-      for (const line of printed.slice(Math.max(0, printed.length - lines))) console.log(line);
+      for (const line of printed) if (shown.test(line)) console.log(line);
     }
   } finally {
     await rm(folder, { recursive: true, force: true });
