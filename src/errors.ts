@@ -6,6 +6,7 @@ export type ErrorCode =
   | 'credentials'
   | 'aws'
   | 'refused'
+  | 'over-limit'
   | 'blocked'
   | 'timeout'
   | 'paused'

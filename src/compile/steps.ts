@@ -1,12 +1,13 @@
 // The four steps that put eksmith inside Terraform's graph. docs/architecture.md has the reasons for their shape.
 import { ENVIRONMENT, PROTOCOL } from '../settle/input.ts';
 import { attribute } from '../terraform/document.ts';
-import { type Body, call, expr, ref, type Value } from '../terraform/expression.ts';
+import { type Body, call, expr, ref, stableJson, type Value } from '../terraform/expression.ts';
 import { address, GATE, GUARD, groupAddresses, OWNER, SETTLE } from './addresses.ts';
 import { clusterAttribute } from './cluster.ts';
 import type { Context } from './context.ts';
 import type { BuiltGroup } from './group.ts';
 import { identityOf } from './settings.ts';
+import { snapshotOf } from './snapshot.ts';
 import { wantedSettings } from './wanted.ts';
 
 /** Runs the eksmith that started the engine, else the nearest one in node_modules, else the one on PATH. */
@@ -55,7 +56,8 @@ export function addSteps(context: Context, groups: BuiltGroup[]): void {
     SETTLE,
     step(context, 'settle', { input: wanted, groups: byKey((built) => wantedGroup(context, built)) }),
   );
-  document.add(GATE, { input: attribute(SETTLE, 'id') });
+  const snapshots = Object.fromEntries(groups.map(({ group }) => [group.key, stableJson(snapshotOf(context, group))]));
+  document.add(GATE, { input: { settle: attribute(SETTLE, 'id'), groups: snapshots } });
 }
 
 function step({ cluster, root }: Context, name: string, triggers: Body): Body {

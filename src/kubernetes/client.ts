@@ -26,6 +26,8 @@ export interface ClientOptions {
   noProxy?: string;
   /** The first wait before a retry. Each later one is twice as long. */
   retryDelayMs?: number;
+  /** How often a request is tried. */
+  attempts?: number;
 }
 
 export interface RequestOptions {
@@ -122,7 +124,15 @@ export class KubernetesClient {
       try {
         return await this.#attempt<Result>(method, path, options);
       } catch (error) {
-        if (!(retry && attempt < ATTEMPTS && error instanceof KubernetesError && error.transient)) throw error;
+        if (
+          !(
+            retry &&
+            attempt < (this.#options.attempts ?? ATTEMPTS) &&
+            error instanceof KubernetesError &&
+            error.transient
+          )
+        )
+          throw error;
         await this.backOff(attempt, error, options.signal);
       }
     }

@@ -25,14 +25,17 @@ export function templateRefusals(wanted: WantedGroup, group: LiveGroup, details:
   ];
 }
 
-/** The control plane moves before any node, one minor version at a time. */
+export function skippedVersion(from: string, to: string): string[] {
+  if (Math.abs(minorOf(to) - minorOf(from)) <= 1) return [];
+  return [
+    `The cluster runs ${from}, and EKS moves one minor version at a time, so it can't go to ${to}. Apply each version in turn.`,
+  ];
+}
+
+/** The control plane moves before any node. */
 export function upgradeRefusals(from: string, to: string, live: Live): string[] {
-  if (from === to) return [];
-  if (Math.abs(minorOf(to) - minorOf(from)) > 1) {
-    return [
-      `The cluster runs ${from}, and EKS moves one minor version at a time, so it can't go to ${to}. Apply each version in turn.`,
-    ];
-  }
+  const skipped = skippedVersion(from, to);
+  if (from === to || skipped.length > 0) return skipped;
   return live.groups.flatMap((group) => {
     const version = runningVersion(group, live);
     const behind = version ? minorOf(to) - minorOf(version) : 0;
@@ -46,13 +49,13 @@ export function upgradeRefusals(from: string, to: string, live: Live): string[] 
   });
 }
 
+export function ungatedDeletion(group: string): string {
+  const remedy = 'Keep it as it is until an apply has succeeded, or run `eksmith destroy` to start afresh.';
+  return `${group} would be deleted without a drain, because no apply has succeeded yet. ${remedy}`;
+}
+
 /** Until a settle has succeeded, nothing makes Terraform wait for a drain. */
 export function ungatedRefusals(leaving: LiveGroup[]): string[] {
-  const remedy = 'Keep it as it is until an apply has succeeded, or run `eksmith destroy` to start afresh.';
-  return leaving
-    .filter(({ status, instances }) => status !== 'failed' && instances.length > 0)
-    .map(
-      ({ key, name }) =>
-        `${key ?? name} would be deleted without a drain, because no apply has succeeded yet. ${remedy}`,
-    );
+  const working = leaving.filter(({ status, instances }) => status !== 'failed' && instances.length > 0);
+  return working.map(({ key, name }) => ungatedDeletion(key ?? name));
 }

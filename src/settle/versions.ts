@@ -16,7 +16,12 @@ export interface VersionWork {
   stale: Instance[];
 }
 
-const LABEL_VALUE = new RegExp(`(${GROUP_LABEL}"?\\s*=\\s*"?)[\\w-]+`, 'g');
+const LABEL_VALUE = new RegExp(`(${GROUP_LABEL}[\\\\"]*\\s*=\\s*[\\\\"]*)[\\w-]+`, 'g');
+
+/** User data, or an expression that makes it, without the one part that a rename changes. */
+export function withoutGroupLabel(text: string): string {
+  return text.replace(LABEL_VALUE, '$1');
+}
 
 export function versionAt(
   details: Pick<Details, 'templates'>,
@@ -30,7 +35,7 @@ function sameNodes(details: Details, a: TemplateChoice | undefined, b: TemplateC
   if (a?.id === b.id && a.version === b.version) return true;
   const [one, other] = [versionAt(details, a), versionAt(details, b)];
   if (!one || !other || one.data !== other.data) return false;
-  return one.userData.replace(LABEL_VALUE, '$1') === other.userData.replace(LABEL_VALUE, '$1');
+  return withoutGroupLabel(one.userData) === withoutGroupLabel(other.userData);
 }
 
 export function wantedTemplate({ template, pinnedVersion }: WantedGroup): TemplateChoice {

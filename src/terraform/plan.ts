@@ -8,6 +8,10 @@ export interface ResourceChange {
   reason?: string;
 }
 
-export function destroys({ action }: Pick<ResourceChange, 'action'>): boolean {
+export function destroys({ action }: { action: string }): boolean {
   return action === 'replace' || action === 'delete';
+}
+
+export function creates({ action }: { action: string }): boolean {
+  return action === 'replace' || action === 'create';
 }

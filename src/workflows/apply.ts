@@ -1,11 +1,14 @@
 import { EksmithError } from '../errors.ts';
-import type { Report } from '../impact/report.ts';
+import { type Report, toReport } from '../impact/report.ts';
 import { progress } from './host.ts';
-import { inWorkspace, makePlan, type PlanOptions } from './plan.ts';
+import { makePlan, type PlanOptions } from './plan.ts';
+import { inWorkspace } from './workspace.ts';
 
 export interface ApplyOptions extends PlanOptions {
   /** Consents without being asked. */
   yes?: boolean;
+  /** Refuses a plan that disturbs more nodes than this. */
+  maxDisturbed?: number;
 }
 
 export interface Applied extends Report {
@@ -26,9 +29,15 @@ export async function getConsent({ yes, host }: ApplyOptions, question: string):
 /** Plans, shows the report, asks, and applies exactly that plan. */
 export function apply(options: ApplyOptions = {}): Promise<Applied> {
   return inWorkspace(options, async (workspace) => {
-    const { saved, report } = await makePlan(workspace, options);
+    const { saved, report } = await makePlan(workspace, options, true);
     options.host?.notify?.({ type: 'plan', report });
     if (report.refusals.length > 0) throw new EksmithError('refused', 'The plan is refused. Nothing was changed.');
+    if (report.disturbedNodes > (options.maxDisturbed ?? Number.POSITIVE_INFINITY)) {
+      throw new EksmithError(
+        'over-limit',
+        `This disturbs ${report.disturbedNodes} nodes, and the limit is ${options.maxDisturbed}. Nothing was changed.`,
+      );
+    }
     if (saved.changes.length === 0 && !saved.outputsChange) return { ...report, applied: false };
     await getConsent(options, 'Apply this plan?');
     await workspace.engine.apply(saved);
@@ -41,7 +50,7 @@ export function destroy(options: ApplyOptions = {}): Promise<Applied> {
   return inWorkspace(options, async ({ project, engine, planFile }) => {
     progress(options, 'Planning');
     const saved = await engine.plan(planFile, ['-destroy']);
-    const report = { resources: saved.changes, resourceChanges: saved.changes.length, refusals: [] };
+    const report = toReport({ resources: saved.changes });
     options.host?.notify?.({ type: 'plan', report });
     if (saved.changes.length === 0) return { ...report, applied: false };
     await getConsent(options, `Destroy ${project.cluster.name} and everything above? Nodes are not drained.`);

@@ -45,9 +45,13 @@ export async function connectAws(cluster: { name: string; region: string }, iden
   return (await import('../aws/index.ts')).connect(cluster, identity);
 }
 
-export async function connectKubernetes(aws: Aws, { endpoint, certificate }: LiveCluster): Promise<Kubernetes> {
+export async function connectKubernetes(
+  aws: Aws,
+  { endpoint, certificate }: LiveCluster,
+  options: { attempts?: number } = {},
+): Promise<Kubernetes> {
   const { KubernetesCluster } = await import('../kubernetes/cluster.ts');
-  return new KubernetesCluster({ endpoint, ca: atob(certificate), token: aws.cachedToken });
+  return new KubernetesCluster({ endpoint, ca: atob(certificate), token: aws.cachedToken, ...options });
 }
 
 export function awsOf(project: Project): Promise<Aws> {

@@ -7,8 +7,8 @@ import { currentObject } from '../terraform/state.ts';
 import { plural } from '../words.ts';
 import { type ApplyOptions, getConsent } from './apply.ts';
 import { progress } from './host.ts';
-import { inWorkspace } from './plan.ts';
 import { awsOf } from './project.ts';
+import { inWorkspace } from './workspace.ts';
 
 /**
  * Replaces a group's nodes with identical ones. It marks the instances and has the engine run settle, under the
