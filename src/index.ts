@@ -1,11 +1,13 @@
 export { EksmithError, type ErrorCode } from './errors.ts';
-export type { Report } from './impact/report.ts';
+export type { GroupAction, GroupImpact, Report } from './impact/report.ts';
 export type { GroupStatus } from './settle/status.ts';
 export type { GroupInput as NodeGroup } from './spec/group-schema.ts';
 export { InvalidFileError, type LocatedProblem as Problem } from './spec/problems.ts';
 export { type ClusterFile, defineCluster, jsonSchema } from './spec/schema.ts';
 export { type Ref, ref } from './terraform/expression.ts';
 export { type Applied, type ApplyOptions, apply, destroy } from './workflows/apply.ts';
+export { type DiffOptions, diff } from './workflows/diff.ts';
+export { explain } from './workflows/explain.ts';
 export type { Event, Host, Options } from './workflows/host.ts';
 export { type InitOptions, init } from './workflows/init.ts';
 export { kubeconfig, token } from './workflows/kubeconfig.ts';

@@ -4,8 +4,8 @@ import { plural } from '../words.ts';
 import { type ApplyOptions, apply, destroy } from '../workflows/apply.ts';
 import { plan } from '../workflows/plan.ts';
 import { roll } from '../workflows/roll.ts';
-import { EXIT, engineCommand, print } from './command.ts';
-import { renderReport } from './report-text.ts';
+import { engineCommand, print } from './command.ts';
+import { maxDisturbedOption, printReport, withReportOptions } from './report-commands.ts';
 import { catchInterrupts, terminalHost } from './terminal.ts';
 
 function atTerminal(options: ApplyOptions & { json?: boolean }): ApplyOptions {
@@ -20,18 +20,12 @@ function planCommand(program: Command, usage: string, description: string): Comm
 }
 
 export function addEngineCommands(program: Command): void {
-  planCommand(program, 'plan', 'say what an apply would do')
-    .option('--detailed-exitcode', 'exit with 2 if there are changes')
-    .action(async (options) => {
-      const report = await plan(atTerminal(options));
-      process.stdout.write(
-        options.json ? `${JSON.stringify(report, null, 2)}\n` : renderReport(report, process.stdout),
-      );
-      if (report.refusals.length > 0) process.exitCode = EXIT.failed;
-      else if (options.detailedExitcode && report.resourceChanges > 0) process.exitCode = EXIT.changes;
-    });
+  withReportOptions(planCommand(program, 'plan', 'say what an apply would do')).action(async (options) =>
+    printReport(await plan(atTerminal(options)), options),
+  );
 
   planCommand(program, 'apply', 'plan, ask, and apply that plan')
+    .addOption(maxDisturbedOption())
     .option('-y, --yes', "don't ask")
     .action(async (options) =>
       print(options, await apply(atTerminal(options)), ({ applied }) => (applied ? ['Applied.'] : [])),

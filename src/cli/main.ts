@@ -6,6 +6,7 @@ import { addClusterCommands } from './cluster-commands.ts';
 import { EXIT } from './command.ts';
 import { addEngineCommands } from './engine-commands.ts';
 import { addFileCommands } from './file-commands.ts';
+import { addReportCommands } from './report-commands.ts';
 import { say } from './terminal.ts';
 
 /** Set by the build. */
@@ -20,14 +21,15 @@ const program = new Command('eksmith')
   )
   .version(EKSMITH_VERSION);
 addFileCommands(program);
+addReportCommands(program);
 addEngineCommands(program);
 addClusterCommands(program);
 
 try {
   await program.parseAsync();
 } catch (error) {
-  process.exitCode = EXIT.failed;
   const known = error instanceof EksmithError;
+  process.exitCode = known && error.code === 'over-limit' ? EXIT.overLimit : EXIT.failed;
   const problems = error instanceof InvalidFileError ? error.problems : undefined;
   const message = known ? messageOf(error) : String(error);
   if (program.args.includes('--json')) {

@@ -9,13 +9,19 @@ export function say(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
 
+export function hasColour(stream: NodeJS.WriteStream): boolean {
+  if (process.env.NO_COLOR) return false;
+  const forced = process.env.FORCE_COLOR;
+  return forced === undefined ? stream.isTTY === true && stream.hasColors() : !['0', 'false'].includes(forced);
+}
+
 /** With `json`, standard output is kept for the result. */
 export function terminalHost({ json }: { json?: boolean }, signal?: AbortSignal): Host {
   const out = json ? process.stderr : process.stdout;
   return {
     notify(event) {
       if (event.type === 'progress') say(event.message);
-      else out.write(renderReport(event.report, out));
+      else out.write(renderReport(event.report, hasColour(out)));
     },
     ask: process.stdin.isTTY ? (question) => ask(question, signal) : undefined,
   };

@@ -6,6 +6,11 @@ export function printable(text: string): string {
   );
 }
 
+/** Printable, and on one line, so that it can't pass for another row. */
+export function oneLine(text: string): string {
+  return printable(text).replaceAll('\n', '\\n').replaceAll('\t', '\\t');
+}
+
 /** Aligns rows into columns. The last column is left as it is. */
 export function table(rows: string[][]): string[] {
   const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0))) ?? [];

@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
-import { dirname, extname, join, relative, resolve } from 'node:path';
+import { dirname, extname, join, parse, resolve } from 'node:path';
 import { EksmithError } from '../errors.ts';
 import { check } from '../spec/check.ts';
 import { merge } from '../spec/merge.ts';
@@ -7,7 +7,7 @@ import { formatPath, InvalidFileError, type LocatedProblem, type Problem, type R
 import type { Cluster } from '../spec/resolve.ts';
 import { isObject } from '../terraform/expression.ts';
 import type { Layer } from './layer.ts';
-import { readText } from './text.ts';
+import { disk, type Source } from './source.ts';
 import { readTypeScript } from './typescript-layer.ts';
 import { MAX_MEGABYTES, readYaml } from './yaml-layer.ts';
 
@@ -33,10 +33,18 @@ export function findFile(config = '.'): string {
   return join(path, name);
 }
 
-async function readLayers(path: string, children: string[] = []): Promise<Layer[]> {
-  const file = relative('.', path);
-  const text = (await readText(path, MAX_MEGABYTES)) ?? '';
-  const layer = /^\.[cm]?ts$/.test(extname(path)) ? await readTypeScript(file, path, text) : readYaml(file, text);
+/** The file at `path`, or else one of the same name in another format. */
+export async function findInAnyFormat(path: string, source: Source): Promise<string | undefined> {
+  const { dir, name } = parse(path);
+  for (const candidate of new Set([path, ...FILE_NAMES.map((each) => join(dir, name + extname(each)))])) {
+    if ((await source.read(candidate, MAX_MEGABYTES)) !== undefined) return candidate;
+  }
+  return undefined;
+}
+
+async function readLayers(source: Source, path: string, text: string, children: string[] = []): Promise<Layer[]> {
+  const file = source.name(path);
+  const layer = /^\.[cm]?ts$/.test(extname(path)) ? await readTypeScript(source, path, text) : readYaml(file, text);
   const fail = (problem: Problem): InvalidFileError => new InvalidFileError([locate([layer], problem)]);
   if (!isObject(layer.data)) {
     const remedy =
@@ -52,14 +60,16 @@ async function readLayers(path: string, children: string[] = []): Promise<Layer[
       remedy: 'Break the circle.',
     });
   }
-  if (!statSync(base, { throwIfNoEntry: false })?.isFile()) {
+  const isFolder = statSync(base, { throwIfNoEntry: false })?.isDirectory();
+  const baseText = isFolder ? undefined : await source.read(base, MAX_MEGABYTES);
+  if (baseText === undefined) {
     throw fail({
       path: ['extends'],
       message: `There is no file ${layer.data.extends}`,
       remedy: "Give a path from this file's folder.",
     });
   }
-  return [layer, ...(await readLayers(base, [path, ...children]))];
+  return [layer, ...(await readLayers(source, base, baseText, [path, ...children]))];
 }
 
 /** Points at the place that set the value: the group or `nodeDefaults`, in this file or one that it extends. */
@@ -80,8 +90,9 @@ function locate(layers: Layer[], { path, message, remedy }: Problem): LocatedPro
 export async function loadCluster(
   path: string,
   moreRules?: (cluster: Cluster, report: Report) => void,
+  source: Source = disk,
 ): Promise<Cluster> {
-  const layers = await readLayers(path);
+  const layers = await readLayers(source, path, (await source.read(path, MAX_MEGABYTES)) ?? '');
   const data = layers.reduceRight((base, layer) => merge(base, layer.data), {});
   const { cluster, problems } = check(data, moreRules);
   const located = [...layers.flatMap((layer) => layer.problems), ...problems.map((problem) => locate(layers, problem))];

@@ -3,13 +3,14 @@ import * as z from 'zod';
 import { EksmithError, messageOf } from '../errors.ts';
 import { emptyLock, type Lock, lockSchema } from '../spec/lock.ts';
 import { stableJson } from '../terraform/expression.ts';
-import { readText, writeText } from './text.ts';
+import { disk, type Source } from './source.ts';
+import { writeText } from './text.ts';
 
 export const LOCK_FILE = 'eksmith.lock.json';
 
-export async function readLock(folder: string): Promise<Lock> {
+export async function readLock(folder: string, source: Source = disk): Promise<Lock> {
   const file = join(folder, LOCK_FILE);
-  const text = await readText(file, 5);
+  const text = await source.read(file, 5);
   if (text === undefined) return emptyLock();
   try {
     const data = JSON.parse(text);
@@ -18,7 +19,7 @@ export async function readLock(folder: string): Promise<Lock> {
   } catch (cause) {
     const reason = cause instanceof z.ZodError ? z.prettifyError(cause) : messageOf(cause);
     const remedy = 'Restore it from version control. A lock made afresh takes the newest images, which rolls nodes.';
-    throw new EksmithError('invalid-input', `Can't read ${file}: ${reason}\n${remedy}`, { cause });
+    throw new EksmithError('invalid-input', `Can't read ${source.name(file)}: ${reason}\n${remedy}`, { cause });
   }
 }
 
