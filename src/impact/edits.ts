@@ -1,7 +1,7 @@
 // Finds the changed attributes of one object in a plan.
 import { withoutGroupLabel } from '../settle/versions.ts';
 import { isObject } from '../terraform/expression.ts';
-import { isMarked, type PlannedObject, sameValue, valueIn } from '../terraform/plan-json.ts';
+import { isMarked, isSensitive, type PlannedObject, sameValue, valueIn } from '../terraform/plan-json.ts';
 import type { Edit } from './classify.ts';
 import { isSplit, type Subject } from './rules.ts';
 
@@ -30,7 +30,7 @@ export function editsOf(object: PlannedObject, { ignoresRenames = false } = {}):
     const [from, to] = [read(object.before), read(object.after)];
     const unknown = isMarked(valueIn(object.unknown, path));
     if (!unknown && sameValue(from, to)) return [];
-    const hidden = path.startsWith('user_data') || object.sensitive.some((marks) => isMarked(valueIn(marks, path)));
+    const hidden = path.startsWith('user_data') || isSensitive(object, path);
     const [was, is] = hidden ? [] : [shown(from), shown(to)];
     const change = unknown ? 'known after apply' : was && is ? `${was} → ${is}` : 'changed';
     return [{ subject, path, unknown, reason: `${path}: ${change}` }];

@@ -9,7 +9,8 @@ import { type Report, toReport } from './report.ts';
 export function explainPlan(objects: PlannedObject[]): Report {
   const changes = plannedChanges(new ByAddress(objects));
   const own = ownFindings(changes ?? new Map());
-  const foreign = foreignFindings(changes ? objects.filter((object) => !isOwnGroup(object)) : objects);
+  const others = changes ? objects.filter((object) => !isOwnGroup(object)) : objects;
+  const foreign = foreignFindings(others, Object.keys(own.groups));
   return toReport({
     groups: { ...foreign.groups, ...own.groups },
     resources: changesIn(objects),

@@ -17,6 +17,8 @@ export interface PlannedObject extends Omit<ResourceChange, 'action'> {
   deposed: boolean;
   /** Whether a replacement is made before the old object goes. */
   createsFirst: boolean;
+  /** The attributes that force a replacement. */
+  forcedBy: string[];
   before?: Attributes;
   /** Without the values that `unknown` marks. */
   after?: Attributes;
@@ -38,17 +40,48 @@ interface RawChange {
   change: { actions: string[]; before: Attributes | null; after: Attributes | null } & Record<string, unknown>;
 }
 
-const HOW = 'Run `terraform plan -out=plan.bin`, then `terraform show -json plan.bin > plan.json`, and give that file.';
+const SHOW = '`terraform show -json plan.bin > plan.json`';
+const HOW = `Run \`terraform plan -out=plan.bin\`, then ${SHOW}, and give that file.`;
+
+function invalid(message: string): EksmithError {
+  return new EksmithError('invalid-input', message);
+}
+
+/** A saved plan is a zip archive. */
+export function refuseSavedPlan(bytes: Buffer): void {
+  if (bytes.toString('latin1', 0, 4) === 'PK\x03\x04')
+    throw invalid(`This is a binary plan file. Run ${SHOW} on it, and give that file.`);
+}
+
+function parse(text: string): unknown {
+  const start = text.trimStart();
+  if (!start) throw invalid(`The plan is empty. ${HOW}`);
+  if (/^\{\s*"@level"/.test(start)) throw invalid(`This is the log of \`plan -json\`, which has no values. ${HOW}`);
+  try {
+    return JSON.parse(start);
+  } catch {
+    // The parser's own message quotes the text, which may be a secret.
+    throw invalid(`${start.startsWith('{') ? 'This JSON is cut short or damaged.' : 'This is not JSON.'} ${HOW}`);
+  }
+}
+
+function isRawChange(raw: unknown): raw is RawChange {
+  if (!isObject(raw) || !isObject(raw.change)) return false;
+  const { actions } = raw.change;
+  const texts = [raw.address, raw.mode, raw.type, raw.name, Array.isArray(actions) && actions[0]];
+  return texts.every((text) => typeof text === 'string');
+}
 
 export function readPlan(text: string): PlannedObject[] {
-  let plan: unknown;
-  try {
-    plan = JSON.parse(text);
-  } catch {
-    throw new EksmithError('invalid-input', `This is not complete JSON. ${HOW}`);
-  }
-  if (!isObject(plan) || !plan.format_version) throw new EksmithError('invalid-input', `This is not a plan. ${HOW}`);
-  return ((plan.resource_changes ?? []) as RawChange[]).filter(({ mode }) => mode === 'managed').map(toObject);
+  const plan = parse(text);
+  if (!isObject(plan)) throw invalid(`This is not a plan. ${HOW}`);
+  if (plan.errored) throw invalid(`Planning failed, so this plan leaves changes out. Fix its errors. ${HOW}`);
+  if (!plan.format_version || !(plan.planned_values || plan.resource_changes))
+    throw invalid(`${plan.lineage || plan.values ? 'This is a state, not a plan.' : 'This is not a plan.'} ${HOW}`);
+  const changes = plan.resource_changes ?? [];
+  if (!Array.isArray(changes) || !changes.every(isRawChange))
+    throw invalid(`This plan's resource_changes are damaged. ${HOW}`);
+  return changes.filter(({ mode }) => mode === 'managed').map(toObject);
 }
 
 function actionOf({ change: { actions, importing }, previous_address }: RawChange): PlannedObject['action'] {
@@ -70,6 +103,7 @@ function toObject(raw: RawChange): PlannedObject {
     index,
     deposed: !!raw.deposed,
     createsFirst: change.actions[0] === 'create',
+    forcedBy: Array.isArray(change.replace_paths) ? change.replace_paths.map((path) => String(path?.[0])) : [],
     before: change.before ?? undefined,
     after: change.after ?? undefined,
     unknown: change.after_unknown,
@@ -103,4 +137,13 @@ export function sameValue(a: unknown, b: unknown): boolean {
     return entries.some(([, item]) => item !== undefined) ? Object.fromEntries(entries) : undefined;
   };
   return stableJson(essence(a)) === stableJson(essence(b));
+}
+
+export function isSensitive({ sensitive }: PlannedObject, path: string): boolean {
+  return sensitive.some((marks) => isMarked(valueIn(marks, path)));
+}
+
+/** The blocks of a kind that can repeat. */
+export function blocksIn(attributes: unknown, path: string): Attributes[] {
+  return [valueIn(attributes, path)].flat().filter(isObject);
 }
