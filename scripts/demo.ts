@@ -12,8 +12,8 @@ const EXAMPLE = new URL('../examples/mixed/eksmith.yaml', import.meta.url);
 const PROGRESS_MS = 2000;
 
 const NOTHING = /$^/;
-/** What an apply prints, without the engine's line for each resource. */
-const SUMMARY = /^(?!(create|update|replace|delete) |aws_|Planning|Installing|Pinning)/;
+/** What an apply prints, without a line for each resource and step of the engine. */
+const SUMMARY = /^(?!(create|update|replace|delete) |aws_|terraform_data|Planning|Installing|Pinning)/;
 
 /** Each command, with the lines of it to show. */
 const STEPS: [title: string, command: string, shown?: RegExp][] = [
@@ -26,10 +26,11 @@ const STEPS: [title: string, command: string, shown?: RegExp][] = [
   ['Give it a budget', 'kubectl create poddisruptionbudget web --selector=app=web --max-unavailable=1'],
   ['Wait for it', 'kubectl rollout status deployment/web', /successfully/],
   ['Change an instance type', 'sed -i.old s/m7g.large/m7g.xlarge/ eksmith.yaml'],
+  ['See what that does, with no engine and no AWS', 'eksmith diff --from eksmith.yaml.old', SUMMARY],
   [
     'The new group comes up, and the old one is drained before it goes',
     'eksmith apply --yes 2>&1',
-    /^aws_eks_node_group.*complete|^(?!aws_|Planning)/,
+    new RegExp(`^aws_eks_node_group.*complete|${SUMMARY.source}`),
   ],
   [
     'The workload is on the new nodes',

@@ -4,7 +4,7 @@ import type { ResourceChange } from '../terraform/plan.ts';
 import { plural } from '../words.ts';
 
 const OUR_RESOURCE = /^aws_\w+\.eksmith(_|$)/;
-const OUR_STEP = /^terraform_data\.eksmith_(owner|settle|gate)$/;
+const OUR_STEP = /^terraform_data\.eksmith_(owner|guard|settle|gate|origin_.+)$/;
 const MAX_OURS = 10;
 const UNDRAINED = 'Nodes go without a drain that respects disruption budgets.';
 
