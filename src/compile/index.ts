@@ -3,11 +3,13 @@ import { merge } from '../spec/merge.ts';
 import type { Cluster } from '../spec/resolve.ts';
 import { Document } from '../terraform/document.ts';
 import { type Root, summariseRoot } from '../terraform/root.ts';
+import { addAccess } from './access.ts';
 import { addAddonsAfterNodes, addAddonsBeforeNodes } from './addons.ts';
 import { addCluster } from './cluster.ts';
 import type { Context } from './context.ts';
 import { addGroup, type BuiltGroup } from './group.ts';
 import { addNetwork } from './network.ts';
+import { addOtherCompute } from './other-compute.ts';
 import { addOutputs } from './outputs.ts';
 import { addSettings } from './settings.ts';
 import { addSteps } from './steps.ts';
@@ -20,12 +22,11 @@ export function compile(cluster: Cluster, lock: Lock, root: Root = summariseRoot
   addClusterTags(context);
   const network = addNetwork(context);
   addCluster(context, network);
+  addAccess(context);
   addAddonsBeforeNodes(context);
   const groups = cluster.groups.map((group) => addGroup(context, group, network));
-  addAddonsAfterNodes(
-    context,
-    groups.map(({ address }) => address),
-  );
+  const compute = addOtherCompute(context, network);
+  addAddonsAfterNodes(context, [...groups.map(({ address }) => address), ...compute]);
   outliveGroups(context, groups);
   addSteps(context, groups);
   addOutputs(context, groups);

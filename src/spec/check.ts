@@ -1,5 +1,7 @@
 import { isObject } from '../terraform/expression.ts';
+import { checkAccess } from './access-rules.ts';
 import { checkCluster } from './cluster-rules.ts';
+import { checkCompute } from './compute-rules.ts';
 import { checkCustomImages, checkGroups } from './group-rules.ts';
 import { valueAt } from './merge.ts';
 import type { Path, Problem, Report } from './problems.ts';
@@ -32,6 +34,8 @@ export function check(data: Record<string, unknown>, moreRules?: (cluster: Clust
     if (!dropped.follows(path)) problems.push({ path, message, remedy });
   };
   checkCluster(cluster, report);
+  checkAccess(cluster, report);
+  checkCompute(cluster, report);
   checkGroups(cluster, report);
   checkCustomImages(input, report);
   moreRules?.(cluster, report);

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { arn, awsId, data, entryKey, kubernetesVersion, listOrRef, orRef, policy, tags, whole } from './fields.ts';
+import { groupRole } from './access-schema.ts';
+import { arn, awsId, data, entryKey, kubernetesVersion, listOrRef, orRef, tags, whole } from './fields.ts';
 import { IMAGE_FAMILIES } from './images.ts';
 import { kubeletSchema } from './kubelet.ts';
 import { overridesOf } from './overrides.ts';
@@ -87,12 +88,7 @@ export const groupSchema = z
     tags: tags.describe("Tags for this group, which win over the cluster's."),
     subnetIds: listOrRef(awsId('subnet'), 1).describe("Where nodes run. Default: the network's private subnets."),
     securityGroupIds: listOrRef(awsId('sg')).describe("Security groups beside the cluster's own."),
-    role: z
-      .strictObject({
-        policies: z.array(policy).describe('Policies beside those that a node needs and those of `nodeRole`.'),
-      })
-      .partial()
-      .describe('Gives the group an IAM role of its own. Default: one that the groups of a kind share.'),
+    role: groupRole,
     repair: z.boolean().describe('Whether EKS replaces unhealthy nodes. Managed groups only. Default: true.'),
     rollout: rolloutSchema.describe('How nodes are changed.'),
     hold: z.boolean().describe('Keeps nodes as they are. Changes to what they run wait until it is lifted.'),

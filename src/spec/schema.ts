@@ -1,38 +1,12 @@
 import * as z from 'zod';
-import { arn, awsId, cidr, data, entryKey, kubernetesVersion, listOrRef, orRef, policy, tags, zone } from './fields.ts';
+import { accessFields } from './access-schema.ts';
+import { clusterFields } from './cluster-schema.ts';
+import { computeFields } from './compute-schema.ts';
+import { arn, data, entryKey, kubernetesVersion, tags } from './fields.ts';
 import { groupSchema } from './group-schema.ts';
 import { overridesOf } from './overrides.ts';
 
 export const MAX_GROUPS = 500;
-
-const network = z
-  .strictObject({
-    cidr: cidr.describe('Makes a VPC of this range, /16 to /22, with a public and a private subnet in each zone.'),
-    zones: z
-      .array(zone)
-      .min(2, 'EKS needs two zones.')
-      .describe("The new VPC's zones. Default: three, chosen once and kept in the lock."),
-    nat: z.enum(['per-zone', 'single']).describe("The new VPC's NAT gateways. Default: per-zone."),
-    vpcId: orRef(awsId('vpc')).describe('An existing VPC.'),
-    subnetIds: listOrRef(awsId('subnet'), 2).describe('Its subnets, in two zones or more.'),
-  })
-  .partial();
-
-const endpoint = z
-  .strictObject({
-    public: z.boolean().describe('Whether the Kubernetes API is reachable from the internet. Default: false.'),
-  })
-  .partial();
-
-const addon = z
-  .strictObject({
-    version: z
-      .string()
-      .regex(/^v\d\S*$/, 'Write an add-on version, such as v1.19.2-eksbuild.1.')
-      .describe('In place of the version in the lock.'),
-    configuration: data.describe("The add-on's configuration values."),
-  })
-  .partial();
 
 const aws = z
   .strictObject({
@@ -62,24 +36,14 @@ export const clusterSchema = z.strictObject({
     .regex(/^[a-z]{2,4}(-[a-z]+)+-\d+$/, 'Write an AWS region, such as us-east-1.')
     .describe('Its AWS region, in any partition.'),
   version: kubernetesVersion.describe("The control plane's Kubernetes version."),
-  network: network.describe('Either `cidr`, or `vpcId` and `subnetIds`.'),
-  endpoint: endpoint.optional().describe('Who can reach the Kubernetes API. It is always reachable from the VPC.'),
+  ...clusterFields,
   tags: tags
     .optional()
     .describe(
       "Reach every resource, Auto Scaling group, instance and volume, and win over the provider's `default_tags`.",
     ),
-  addons: z
-    .record(entryKey, addon)
-    .optional()
-    .describe('EKS add-ons by name. vpc-cni, kube-proxy and coredns are always there.'),
-  nodeRole: z
-    .strictObject({
-      policies: z.array(policy).describe('Policies beside those that a node needs. Changing them disturbs no node.'),
-    })
-    .partial()
-    .optional()
-    .describe('What every node role that eksmith makes has.'),
+  ...accessFields,
+  ...computeFields,
   nodeDefaults: groupSchema.optional().describe("Any group field. A group's own value wins, and maps merge."),
   nodeGroups: z
     .record(entryKey, groupSchema)

@@ -33,6 +33,13 @@ export class Document {
     return this.blocks.has(address) ? address : this.add(address, body);
   }
 
+  /** Lets a feature add to a block that another builder has made. */
+  amend(address: Address, change: (body: Body) => Body): void {
+    const body = this.blocks.get(address);
+    if (!body) throw new Error(`${address} is not declared`);
+    this.blocks.set(address, change(body));
+  }
+
   toJSON(): DocumentJson {
     const sections: Record<'data' | 'resource', Record<string, Body>> = { data: {}, resource: {} };
     for (const [address, body] of this.blocks) {

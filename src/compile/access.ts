@@ -1,0 +1,3 @@
+import type { Context } from './context.ts';
+
+export function addAccess(_context: Context): void {}
