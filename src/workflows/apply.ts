@@ -1,5 +1,6 @@
 import { EksmithError } from '../errors.ts';
 import { type Report, toReport } from '../impact/report.ts';
+import { plural } from '../words.ts';
 import { progress } from './host.ts';
 import { makePlan, type PlanOptions } from './plan.ts';
 import { inWorkspace } from './workspace.ts';
@@ -32,10 +33,10 @@ export function apply(options: ApplyOptions = {}): Promise<Applied> {
     const { saved, report } = await makePlan(workspace, options, true);
     options.host?.notify?.({ type: 'plan', report });
     if (report.refusals.length > 0) throw new EksmithError('refused', 'The plan is refused. Nothing was changed.');
-    if (report.disturbedNodes > (options.maxDisturbed ?? Number.POSITIVE_INFINITY)) {
+    if (options.maxDisturbed !== undefined && !(report.disturbedNodes <= options.maxDisturbed)) {
       throw new EksmithError(
         'over-limit',
-        `This disturbs ${report.disturbedNodes} nodes, and the limit is ${options.maxDisturbed}. Nothing was changed.`,
+        `This disturbs ${plural(report.disturbedNodes, 'node')}, and the limit is ${options.maxDisturbed}. Nothing was changed.`,
       );
     }
     if (saved.changes.length === 0 && !saved.outputsChange) return { ...report, applied: false };

@@ -138,6 +138,7 @@ test.concurrent('plan adds what is live', async ({ onTestFinished }) => {
   Object.assign(nodeGroups.fixed, { hold: true, disk: { size: 90 } });
   nodeGroups.auto.size.max = 3;
   const unreachable = await cluster.run('eksmith', 'plan', '--json', '--max-disturbed', '0');
+  expect((await cluster.run('eksmith', 'apply', '--yes', '--max-disturbed', '0')).code).toBe(3);
   expect(unreachable.code).toBe(3);
   expect(JSON.parse(unreachable.stdout)).toMatchObject({
     groups: { auto: { action: 'resize', nodes: 1 }, fixed: { action: 'update', nodes: 0, pending: true } },
