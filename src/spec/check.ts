@@ -97,7 +97,8 @@ function soundParts(data: Record<string, unknown>): { input: ClusterInput; probl
       const meant = intendedPath(problem, before);
       if (meant) dropped.add(meant);
     }
-    rest = { ...STAND_INS, ...rest };
+    const network = data.existing || data.network === undefined ? {} : STAND_INS.network;
+    rest = { ...STAND_INS, network, ...rest };
     result = clusterSchema.safeParse(rest);
   }
   return { input: result.data, problems, dropped };

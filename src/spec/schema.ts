@@ -35,7 +35,7 @@ export const clusterSchema = z.strictObject({
     .string()
     .regex(/^[a-z]{2,4}(-[a-z]+)+-\d+$/, 'Write an AWS region, such as us-east-1.')
     .describe('Its AWS region, in any partition.'),
-  version: kubernetesVersion.describe("The control plane's Kubernetes version."),
+  version: kubernetesVersion.describe("The control plane's Kubernetes version, and its groups' default."),
   ...clusterFields,
   tags: tags
     .optional()
@@ -65,7 +65,8 @@ export const clusterSchema = z.strictObject({
 export type ClusterInput = z.infer<typeof clusterSchema>;
 
 /** What one file may hold: with `extends`, the required fields can come from the other file. */
-export type ClusterFile = ClusterInput | (Partial<ClusterInput> & { extends: string });
+export type ClusterFile = Partial<ClusterInput> &
+  (Pick<ClusterInput, 'name' | 'region' | 'version'> | { extends: string });
 
 /** Gives a TypeScript file its types. The checks run when the file is loaded. */
 export function defineCluster(cluster: ClusterFile): ClusterFile {
