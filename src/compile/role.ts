@@ -1,5 +1,6 @@
+import { isWindows } from '../spec/addons.ts';
 import { type Address, attribute } from '../terraform/document.ts';
-import { type Body, isRef, jsonText, type Ref, type Text } from '../terraform/expression.ts';
+import { type Body, call, isRef, jsonText, type Ref, type Text } from '../terraform/expression.ts';
 import { address, namePrefix } from './addresses.ts';
 import type { Context } from './context.ts';
 
@@ -32,6 +33,7 @@ export function addRole(context: Context, name: string[], trust: Body[], policie
   const role = document.share(address('aws_iam_role', ...name), {
     name_prefix: namePrefix(64, cluster.name.slice(0, 18), ...name).replaceAll('_', '-'),
     assume_role_policy: policyDocument(...trust),
+    permissions_boundary: cluster.permissionsBoundary,
     tags: cluster.tags,
     // The name holds a group's key, and a new role would replace the group that is renamed.
     lifecycle: { ignore_changes: ['name_prefix'] },
@@ -44,4 +46,28 @@ export function addRole(context: Context, name: string[], trust: Body[], policie
     }),
   );
   return { arn: attribute(role, 'arn'), name: attribute(role, 'name'), needs };
+}
+
+/** A role that something else manages. */
+export function existingRole(arn: Text): Role {
+  return { arn, name: isRef(arn) ? call('regex', '[^/]+$', arn) : arn.replace(/.*\//, ''), needs: [] };
+}
+
+/** Adds statements to a role that `addRole` made under the same name. */
+export function addStatements({ document }: Context, name: string[], role: Role, statements: Body[]): Role {
+  if (statements.length === 0) return role;
+  const policy = document.share(address('aws_iam_role_policy', ...name), {
+    name: 'eksmith',
+    role: role.name,
+    policy: policyDocument(...statements),
+  });
+  return { ...role, needs: [...role.needs, policy] };
+}
+
+export function clusterRole(context: Context): Role {
+  const { clusterRole: { arn, policies = [] } = {}, groups } = context.cluster;
+  if (arn) return existingRole(arn);
+  const windows = groups.some(isWindows) ? ['AmazonEKSVPCResourceController'] : [];
+  const trust = trustService('eks.amazonaws.com', 'sts:TagSession');
+  return addRole(context, ['cluster'], [trust], ['AmazonEKSClusterPolicy', ...windows, ...policies]);
 }

@@ -1,3 +1,4 @@
+import { type ResolvedAddon, resolveAddons } from './addons.ts';
 import type { Disk, GroupInput, Taint } from './group-schema.ts';
 import { FAMILIES, type ImageFamily, type ImageLine } from './images.ts';
 import { hardwareOf } from './instance-types.ts';
@@ -28,7 +29,10 @@ export interface Group extends Omit<GroupInput, Defaulted | 'size'>, Required<Pi
 
 export interface Cluster
   extends Omit<ClusterInput, 'nodeGroups' | 'addons' | 'tags'>,
-    Required<Pick<ClusterInput, 'addons' | 'tags'>> {
+    Required<Pick<ClusterInput, 'tags'>> {
+  /** With the default ones, and without those that are turned off. */
+  addons: Record<string, ResolvedAddon>;
+  addonsOff: string[];
   partition: string;
   /** Sorted by key. */
   groups: Group[];
@@ -45,14 +49,16 @@ const PARTITIONS: Record<string, string> = {
 };
 
 export function resolve({ nodeGroups = {}, ...input }: ClusterInput): Cluster {
+  const groups = Object.keys(nodeGroups)
+    .sort()
+    .map((key) => resolveGroup(key, nodeGroups[key] ?? {}, input));
   return {
     ...input,
     partition: Object.entries(PARTITIONS).find(([prefix]) => input.region.startsWith(prefix))?.[1] ?? 'aws',
     tags: input.tags ?? {},
-    addons: { 'vpc-cni': {}, 'kube-proxy': {}, coredns: {}, ...input.addons },
-    groups: Object.keys(nodeGroups)
-      .sort()
-      .map((key) => resolveGroup(key, nodeGroups[key] ?? {}, input)),
+    addons: resolveAddons(input, groups),
+    addonsOff: Object.keys(input.addons ?? {}).filter((name) => input.addons?.[name] === false),
+    groups,
   };
 }
 
