@@ -2,6 +2,7 @@
 import { GATE } from '../compile/addresses.ts';
 import { compile } from '../compile/index.ts';
 import { skippedVersion } from '../settle/refusals.ts';
+import { runsAutoMode } from '../spec/compute-rules.ts';
 import { type Lock, lockNeeds } from '../spec/lock.ts';
 import type { Cluster } from '../spec/resolve.ts';
 import type { Document } from '../terraform/document.ts';
@@ -10,6 +11,7 @@ import type { ResourceChange } from '../terraform/plan.ts';
 import { movesCluster, ownFindings, pairUp } from './own.ts';
 import { snapshotsIn } from './own-plan.ts';
 import { type Report, toReport } from './report.ts';
+import { autoModeRefusals, uncountedEdits, uncountedNodes } from './uncounted.ts';
 
 export interface Description {
   cluster: Cluster;
@@ -48,8 +50,16 @@ export function diffClusters(before: Description | undefined, after: Description
   return toReport({
     groups,
     resources: changedBlocks(from, to),
-    refusals: [...refusals, ...(before && !moved ? skippedVersion(before.cluster.version, after.cluster.version) : [])],
-    notes: moved ? ['This replaces the cluster itself, with everything that runs in it.'] : [],
+    refusals: [
+      ...refusals,
+      ...(before && !moved ? skippedVersion(before.cluster.version, after.cluster.version) : []),
+      ...autoModeRefusals(!moved && !!before && runsAutoMode(before.cluster), after.cluster),
+    ],
+    notes: [
+      ...(moved ? ['This replaces the cluster itself, with everything that runs in it.'] : []),
+      ...uncountedNodes(after.cluster),
+      ...(from ? uncountedEdits(from, to) : []),
+    ],
   });
 }
 

@@ -4,6 +4,7 @@ import { ownFindings } from './own.ts';
 import { ByAddress, plannedChanges } from './own-plan.ts';
 import { isOwnGroup, orderRefusals } from './refusals.ts';
 import { type Report, toReport } from './report.ts';
+import { uncountedInPlan } from './uncounted.ts';
 
 /** What any plan does to EKS nodes. In a plan that goes round the gate, eksmith's groups fare like anyone's. */
 export function explainPlan(objects: PlannedObject[]): Report {
@@ -11,10 +12,11 @@ export function explainPlan(objects: PlannedObject[]): Report {
   const own = ownFindings(changes ?? new Map());
   const others = changes ? objects.filter((object) => !isOwnGroup(object)) : objects;
   const foreign = foreignFindings(others, Object.keys(own.groups));
+  const uncounted = uncountedInPlan(objects);
   return toReport({
     groups: { ...foreign.groups, ...own.groups },
     resources: changesIn(objects),
-    refusals: [...own.refusals, ...orderRefusals(objects)],
-    notes: foreign.notes,
+    refusals: [...own.refusals, ...orderRefusals(objects), ...uncounted.refusals],
+    notes: [...foreign.notes, ...uncounted.notes],
   });
 }

@@ -40,7 +40,7 @@ const autoMode = z
     nodePools: z
       .array(z.enum(['general-purpose', 'system']))
       .describe('The built-in node pools. With none, you write your own NodeClass and NodePool. Default: both.'),
-    policies: z.array(policy).describe("More policies for the nodes' role."),
+    policies: z.array(policy).describe("More policies for the nodes' roles."),
   })
   .partial();
 
@@ -52,7 +52,9 @@ const karpenter = z
     controllerPolicies: z.array(policy).describe('More policies for the controller, such as one for a KMS key.'),
     tagSubnets: z
       .boolean()
-      .describe("Whether the cluster's subnets get the tag `karpenter.sh/discovery`. Default: true."),
+      .describe(
+        'Whether the subnets get the tag `karpenter.sh/discovery`. Default: true in a new VPC. With an existing one, you must choose.',
+      ),
   })
   .partial();
 
