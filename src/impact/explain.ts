@@ -17,6 +17,6 @@ export function explainPlan(objects: PlannedObject[]): Report {
     groups: { ...foreign.groups, ...own.groups },
     resources: changesIn(objects),
     refusals: [...own.refusals, ...orderRefusals(objects), ...uncounted.refusals],
-    notes: [...foreign.notes, ...uncounted.notes],
+    notes: [...(foreign.notes ?? []), ...uncounted.notes],
   });
 }
