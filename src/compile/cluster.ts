@@ -1,9 +1,13 @@
-import { attribute } from '../terraform/document.ts';
-import type { Ref } from '../terraform/expression.ts';
+import type { Cluster } from '../spec/resolve.ts';
+import { type Address, attribute } from '../terraform/document.ts';
+import type { Body, Ref } from '../terraform/expression.ts';
+import { currentObject, type State, type StateObject } from '../terraform/state.ts';
 import { address, CLUSTER, GUARD } from './addresses.ts';
 import type { Context, Network } from './context.ts';
 import { overridden } from './overrides.ts';
-import { addRole, trustService } from './role.ts';
+import { clusterRole } from './role.ts';
+
+export const EXISTING_CLUSTER = address('data.aws_eks_cluster');
 
 const PATHS = {
   name: 'name',
@@ -19,42 +23,44 @@ const PATHS = {
   status: 'status',
 };
 
-export function clusterAttribute(_context: Context, name: keyof typeof PATHS): Ref {
-  return attribute(CLUSTER, PATHS[name]);
+export function clusterAttribute({ cluster }: Context, name: keyof typeof PATHS): Ref {
+  const path = cluster.network.ipFamily === 'ipv6' ? PATHS[name].replace('ipv4', 'ipv6') : PATHS[name];
+  return attribute(cluster.existing ? EXISTING_CLUSTER : CLUSTER, path);
+}
+
+/** The cluster that a state's groups run on, whoever manages it. */
+export function clusterIn(state: State): StateObject | undefined {
+  return currentObject(state, CLUSTER) ?? currentObject(state, EXISTING_CLUSTER);
 }
 
 export function addCluster(context: Context, network: Network): void {
   const { cluster, document } = context;
-  const role = addRole(
-    context,
-    ['cluster'],
-    [trustService('eks.amazonaws.com', 'sts:TagSession')],
-    ['AmazonEKSClusterPolicy'],
-  );
-  // Made first, or EKS makes one of its own that never expires.
-  const logs = document.add(address('aws_cloudwatch_log_group'), {
-    name: `/aws/eks/${cluster.name}/cluster`,
-    retention_in_days: 90,
-    tags: cluster.tags,
-  });
+  const { endpoint, logs, authenticationMode = 'API' } = cluster;
+  const role = clusterRole(context);
+  const logGroups = logs?.createGroup === false ? [] : [addLogGroup(context)];
   const body = {
     name: cluster.name,
     version: cluster.version,
     role_arn: role.arn,
     vpc_config: {
       subnet_ids: network.subnetIds,
-      endpoint_private_access: true,
-      endpoint_public_access: cluster.endpoint?.public ?? false,
+      security_group_ids: cluster.network.securityGroupIds,
+      endpoint_private_access: endpoint?.private ?? true,
+      endpoint_public_access: endpoint?.public ?? false,
+      public_access_cidrs: endpoint?.cidrs,
     },
-    access_config: { authentication_mode: 'API', bootstrap_cluster_creator_admin_permissions: true },
+    access_config: { authentication_mode: authenticationMode, bootstrap_cluster_creator_admin_permissions: true },
+    ...optionalSettings(cluster),
     bootstrap_self_managed_addons: false,
-    enabled_cluster_log_types: ['api', 'audit', 'authenticator'],
+    enabled_cluster_log_types: logs?.types ?? ['api', 'audit', 'authenticator'],
     tags: cluster.tags,
-    // Both count only at creation, yet a later change would replace the cluster.
     lifecycle: {
+      // EKS protects only the cluster, which a destroy reaches after it has deleted every group.
+      prevent_destroy: cluster.deletionProtection || undefined,
+      // Both count only at creation, yet a later change would replace the cluster.
       ignore_changes: ['access_config[0].bootstrap_cluster_creator_admin_permissions', 'bootstrap_self_managed_addons'],
     },
-    depends_on: [GUARD, logs, ...role.needs],
+    depends_on: [GUARD, ...logGroups, ...role.needs],
   };
   document.add(CLUSTER, overridden(body, cluster.overrides?.cluster));
 
@@ -63,10 +69,33 @@ export function addCluster(context: Context, network: Network): void {
     if (key === 'Name') continue;
     document.add(address('aws_ec2_tag', key), { resource_id: clusterAttribute(context, 'securityGroup'), key, value });
   }
-  Object.assign(document.outputs, {
-    cluster_iam_role_arn: role.arn,
-    cluster_iam_role_name: role.name,
-    cloudwatch_log_group_arn: attribute(logs, 'arn'),
-    cloudwatch_log_group_name: attribute(logs, 'name'),
+  Object.assign(document.outputs, { cluster_iam_role_arn: role.arn, cluster_iam_role_name: role.name });
+}
+
+function optionalSettings({ network, kmsKeyArn, deletionProtection, supportPolicy, zonalShift }: Cluster): Body {
+  const { ipFamily, serviceCidr, remote } = network;
+  return {
+    kubernetes_network_config: (ipFamily ?? serviceCidr) && { ip_family: ipFamily, service_ipv4_cidr: serviceCidr },
+    remote_network_config: remote && {
+      remote_node_networks: { cidrs: remote.nodes },
+      remote_pod_networks: remote.pods && { cidrs: remote.pods },
+    },
+    encryption_config: kmsKeyArn && { resources: ['secrets'], provider: { key_arn: kmsKeyArn } },
+    deletion_protection: deletionProtection,
+    upgrade_policy: supportPolicy && { support_type: supportPolicy.toUpperCase() },
+    zonal_shift_config: zonalShift === undefined ? undefined : { enabled: zonalShift },
+  };
+}
+
+/** Made first, or EKS makes one of its own that never expires. */
+function addLogGroup({ cluster, document }: Context): Address {
+  const group = document.add(address('aws_cloudwatch_log_group'), {
+    name: `/aws/eks/${cluster.name}/cluster`,
+    retention_in_days: cluster.logs?.retentionDays ?? 90,
+    kms_key_id: cluster.logs?.kmsKeyArn,
+    tags: cluster.tags,
   });
+  document.outputs.cloudwatch_log_group_arn = attribute(group, 'arn');
+  document.outputs.cloudwatch_log_group_name = attribute(group, 'name');
+  return group;
 }

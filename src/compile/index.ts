@@ -7,10 +7,12 @@ import { addAccess } from './access.ts';
 import { addAddonsAfterNodes, addAddonsBeforeNodes } from './addons.ts';
 import { addCluster } from './cluster.ts';
 import type { Context } from './context.ts';
+import { addExistingChecks, addExistingCluster } from './existing.ts';
 import { addGroup, type BuiltGroup } from './group.ts';
 import { addNetwork } from './network.ts';
 import { addOtherCompute } from './other-compute.ts';
 import { addOutputs } from './outputs.ts';
+import { addSecurityRules } from './security-rules.ts';
 import { addSettings } from './settings.ts';
 import { addSteps } from './steps.ts';
 import { addClusterTags } from './tags.ts';
@@ -20,8 +22,9 @@ export function compile(cluster: Cluster, lock: Lock, root: Root = summariseRoot
   const context: Context = { cluster, lock, root, document: new Document(), nodeNeeds: [] };
   addSettings(context);
   addClusterTags(context);
-  const network = addNetwork(context);
-  addCluster(context, network);
+  const network = cluster.existing ? addExistingCluster(context) : addNetwork(context);
+  if (!cluster.existing) addCluster(context, network);
+  addSecurityRules(context);
   addAccess(context);
   addAddonsBeforeNodes(context);
   const groups = cluster.groups.map((group) => addGroup(context, group, network));
@@ -29,6 +32,7 @@ export function compile(cluster: Cluster, lock: Lock, root: Root = summariseRoot
   addAddonsAfterNodes(context, [...groups.map(({ address }) => address), ...compute]);
   outliveGroups(context, groups);
   addSteps(context, groups);
+  if (cluster.existing) addExistingChecks(context);
   addOutputs(context, groups);
   return context.document;
 }

@@ -11,12 +11,26 @@ export function addNetwork(context: Context): Network {
   if (!cidr) return { vpcId, subnetIds };
 
   const zones = (cluster.network.zones ?? locked(lock.zones[cluster.region], 'zones')).toSorted();
-  document.add(VPC, { cidr_block: cidr, enable_dns_hostnames: true, enable_dns_support: true, tags: named(context) });
+  const ipv6 = cluster.network.ipFamily === 'ipv6' || undefined;
+  document.add(VPC, {
+    cidr_block: cidr,
+    assign_generated_ipv6_cidr_block: ipv6,
+    enable_dns_hostnames: true,
+    enable_dns_support: true,
+    tags: named(context),
+  });
   const internet = document.add(address('aws_internet_gateway'), {
     vpc_id: attribute(VPC, 'id'),
     tags: named(context),
   });
-  const publicRoutes = addRouteTable(context, ['public'], { gateway_id: attribute(internet, 'id') });
+  const direct = { gateway_id: attribute(internet, 'id') };
+  const publicRoutes = addRouteTable(context, ['public'], direct, ipv6 && direct);
+  const outward = ipv6 && addEgressGateway(context);
+  const ipv6Range = (index: number): Body | undefined =>
+    ipv6 && {
+      ipv6_cidr_block: call('cidrsubnet', attribute(VPC, 'ipv6_cidr_block'), 8, index),
+      assign_ipv6_address_on_creation: true,
+    };
 
   let gateway: Address | undefined;
   const subnets = zones.map((zone) => {
@@ -24,12 +38,16 @@ export function addNetwork(context: Context): Network {
     const slot = zone.charCodeAt(zone.length - 1) - 'a'.charCodeAt(0);
     const open = addSubnet(context, 'public', zone, publicRoutes, {
       cidr_block: call('cidrsubnet', cidr, 6, 56 + slot),
+      ...ipv6Range(56 + slot),
     });
     if (!gateway || nat === 'per-zone') gateway = addNatGateway(context, zone, open, internet);
-    const routes = addRouteTable(context, ['private', zone], { nat_gateway_id: attribute(gateway, 'id') });
+    const routes = addRouteTable(context, ['private', zone], { nat_gateway_id: attribute(gateway, 'id') }, outward);
     return {
       open,
-      closed: addSubnet(context, 'private', zone, routes, { cidr_block: call('cidrsubnet', cidr, 3, slot) }),
+      closed: addSubnet(context, 'private', zone, routes, {
+        cidr_block: call('cidrsubnet', cidr, 3, slot),
+        ...ipv6Range(slot),
+      }),
     };
   });
   document.outputs.public_subnets = subnets.map(({ open }) => attribute(open, 'id'));
@@ -42,20 +60,27 @@ function named({ cluster }: Context, ...parts: string[]): Body {
   return { Name: [cluster.name, ...parts].join('-'), ...cluster.tags };
 }
 
-function addRouteTable(context: Context, name: string[], target: Body): Address {
+function addRouteTable(context: Context, name: string[], target: Body, ipv6Target?: Body): Address {
   const { document, nodeNeeds } = context;
   const table = document.add(address('aws_route_table', ...name), {
     vpc_id: attribute(VPC, 'id'),
     tags: named(context, ...name),
   });
-  nodeNeeds.push(
-    document.add(address('aws_route', ...name), {
-      route_table_id: attribute(table, 'id'),
-      destination_cidr_block: '0.0.0.0/0',
-      ...target,
-    }),
-  );
+  const addRoute = (parts: string[], body: Body): void => {
+    nodeNeeds.push(document.add(address('aws_route', ...parts), { route_table_id: attribute(table, 'id'), ...body }));
+  };
+  addRoute(name, { destination_cidr_block: '0.0.0.0/0', ...target });
+  if (ipv6Target) addRoute([...name, 'ipv6'], { destination_ipv6_cidr_block: '::/0', ...ipv6Target });
   return table;
+}
+
+/** Returns it as a route's target. Every IPv6 address is public, and this lets no connection in. */
+function addEgressGateway(context: Context): Body {
+  const gateway = context.document.add(address('aws_egress_only_internet_gateway'), {
+    vpc_id: attribute(VPC, 'id'),
+    tags: named(context),
+  });
+  return { egress_only_gateway_id: attribute(gateway, 'id') };
 }
 
 function addSubnet(context: Context, tier: 'public' | 'private', zone: string, routes: Address, ranges: Body): Address {

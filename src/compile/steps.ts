@@ -32,7 +32,8 @@ export function addSteps(context: Context, groups: BuiltGroup[]): void {
     },
   });
   const target = { protocol: PROTOCOL, owner: attribute(OWNER, 'id'), groupCount: groups.length };
-  const { name, version } = cluster;
+  const { name } = cluster;
+  const version = cluster.existing ? clusterAttribute(context, 'version') : cluster.version;
   const byKey = (describe: (built: BuiltGroup) => Body): Body =>
     Object.fromEntries(groups.map((built) => [built.group.key, describe(built)]));
 

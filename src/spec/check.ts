@@ -44,7 +44,8 @@ export function check(data: Record<string, unknown>, moreRules?: (cluster: Clust
 
 /** A rule at one of these paths compares with a field at the top of the file. */
 const COMPARED_WITH: [RegExp, string][] = [
-  [/^network\0zones/, 'region'],
+  [/^network\0zones|^(logs\0)?kmsKeyArn$/, 'region'],
+  [/^network$/, 'existing'],
   [/^nodeGroups\0[^\0]+\0version$/, 'version'],
 ];
 

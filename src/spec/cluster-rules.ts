@@ -1,13 +1,19 @@
 // Rules about the cluster that involve more than one field.
 import { containsRef, isObject } from '../terraform/expression.ts';
-import { prefixLength } from './fields.ts';
 import { valueAt } from './merge.ts';
+import { checkNetwork, isPrivateRange } from './network-rules.ts';
 import { RESERVED_ATTRIBUTES } from './overrides.ts';
 import { below, type Report } from './problems.ts';
 import type { Cluster } from './resolve.ts';
 
 export function checkCluster(cluster: Cluster, report: Report): void {
   checkNetwork(cluster, below(report, 'network'));
+  if (cluster.existing) checkExisting(cluster, report);
+  else {
+    checkEndpoint(cluster, below(report, 'endpoint'));
+    checkLogs(cluster, below(report, 'logs'));
+    checkKeys(cluster, report);
+  }
   checkTagKeys(cluster, below(report, 'tags'));
   checkBackend(cluster, below(report, 'backend'));
   checkOverrides(cluster.overrides, below(report, 'overrides'));
@@ -16,24 +22,60 @@ export function checkCluster(cluster: Cluster, report: Report): void {
   }
 }
 
-function checkNetwork({ network, region }: Cluster, report: Report): void {
-  const existing = (['vpcId', 'subnetIds'] as const).filter((field) => network[field]);
-  if (!network.cidr) {
-    if (existing.length < 2)
-      report([], 'is incomplete', 'Give cidr to make a VPC, or both vpcId and subnetIds to use one.');
-    for (const field of ['zones', 'nat'] as const) {
-      if (network[field]) report([field], 'applies only to a new VPC', 'Remove it, or give cidr.');
-    }
-    return;
+/** Settings of the cluster itself, or of its VPC. */
+const OWNERS_FIELDS = [
+  ...['endpoint', 'authenticationMode', 'kmsKeyArn', 'logs', 'deletionProtection', 'supportPolicy', 'zonalShift'],
+  ...['clusterRole', 'autoMode', 'overrides.cluster'],
+  ...['cidr', 'zones', 'nat', 'vpcId', 'serviceCidr', 'securityGroupIds', 'remote'].map((field) => `network.${field}`),
+].map((field) => field.split('.'));
+
+function checkExisting(cluster: Cluster, report: Report): void {
+  for (const path of OWNERS_FIELDS) {
+    if (valueAt(cluster, path) !== undefined)
+      report(path, 'has no effect on an existing cluster', 'Remove it, and set it where the cluster is managed.');
   }
-  for (const field of existing)
-    report([field], 'names an existing VPC, but cidr makes a new one', 'Keep one of the two.');
-  const length = prefixLength(network.cidr);
-  if (length < 16 || length > 22) report(['cidr'], `is a /${length}`, 'Use a range from /16 to /22.');
-  network.zones?.forEach((zone, index, zones) => {
-    if (zone.slice(0, -1) !== region) report(['zones', index], `is not in ${region}`, `Use a zone such as ${region}a.`);
-    if (zones.indexOf(zone) < index) report(['zones', index], 'is listed twice', 'List each zone once.');
+}
+
+function checkEndpoint({ endpoint = {}, network }: Cluster, report: Report): void {
+  const { cidrs } = endpoint;
+  if (!endpoint.public) {
+    if (endpoint.private === false) report([], 'is neither public nor private', 'Turn one of them on.');
+    if (cidrs) report(['cidrs'], 'applies only to a public endpoint', 'Set public: true, or use network.rules.');
+  }
+  if (!Array.isArray(cidrs)) return;
+  if (endpoint.private === false && network.cidr && !cidrs.includes('0.0.0.0/0'))
+    report(
+      ['cidrs'],
+      "would keep out the nodes, which come through the new VPC's NAT gateways",
+      'Remove private: false.',
+    );
+  cidrs.forEach((range, index) => {
+    if (typeof range !== 'string') return;
+    if (isPrivateRange(range))
+      report(
+        ['cidrs', index],
+        'is a private range',
+        'List public addresses. For the private endpoint, use network.rules.',
+      );
+    if (range.includes(':') && network.ipFamily !== 'ipv6')
+      report(['cidrs', index], 'is IPv6, and the cluster is not', 'List only IPv4 ranges.');
   });
+}
+
+function checkLogs({ logs }: Cluster, report: Report): void {
+  if (logs?.createGroup !== false) return;
+  for (const field of ['retentionDays', 'kmsKeyArn'] as const) {
+    if (logs[field] !== undefined)
+      report([field], "applies only to eksmith's own log group", 'Remove it, or remove createGroup: false.');
+  }
+}
+
+function checkKeys(cluster: Cluster, report: Report): void {
+  for (const path of [['kmsKeyArn'], ['logs', 'kmsKeyArn']]) {
+    const arn = valueAt(cluster, path);
+    if (typeof arn === 'string' && arn.split(':')[3] !== cluster.region)
+      report(path, `is not in ${cluster.region}`, "Use a key in the cluster's region.");
+  }
 }
 
 /** Cluster tags reach IAM roles, which are stricter than EC2. */

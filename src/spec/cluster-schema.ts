@@ -55,10 +55,15 @@ const rule = z
   })
   .partial();
 
+export type SecurityRule = z.infer<typeof rule>;
+
 const remote = z
   .strictObject({
-    nodes: listOrRef(cidr, 1).describe('The ranges of hybrid nodes.'),
-    pods: listOrRef(cidr, 1).describe('The ranges of their pods, if the control plane must reach webhooks there.'),
+    nodes: z.array(cidr).min(1, 'List at least 1.').describe('The ranges of hybrid nodes.'),
+    pods: z
+      .array(cidr)
+      .min(1, 'List at least 1.')
+      .describe('The ranges of their pods, if the control plane must reach webhooks there.'),
   })
   .partial();
 

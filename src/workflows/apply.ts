@@ -1,5 +1,7 @@
+import { CLUSTER } from '../compile/addresses.ts';
 import { EksmithError } from '../errors.ts';
 import { type Report, toReport } from '../impact/report.ts';
+import { currentObject } from '../terraform/state.ts';
 import { plural } from '../words.ts';
 import { progress } from './host.ts';
 import { makePlan, type PlanOptions } from './plan.ts';
@@ -49,12 +51,19 @@ export function apply(options: ApplyOptions = {}): Promise<Applied> {
 /** Deletes everything in the state, without draining. */
 export function destroy(options: ApplyOptions = {}): Promise<Applied> {
   return inWorkspace(options, async ({ project, engine, planFile }) => {
+    const { name, existing, deletionProtection } = project.cluster;
+    const running = currentObject(await engine.state(), CLUSTER)?.attributes;
+    if (running && (deletionProtection || running.deletion_protection)) {
+      const remedy = 'Set deletionProtection: false, and apply that first.';
+      throw new EksmithError('refused', `${running.name} has deletion protection, so nothing was deleted. ${remedy}`);
+    }
     progress(options, 'Planning');
     const saved = await engine.plan(planFile, ['-destroy']);
     const report = toReport({ resources: saved.changes });
     options.host?.notify?.({ type: 'plan', report });
     if (saved.changes.length === 0) return { ...report, applied: false };
-    await getConsent(options, `Destroy ${project.cluster.name} and everything above? Nodes are not drained.`);
+    const what = existing && !running ? `everything above, and leave ${name} running` : `${name} and everything above`;
+    await getConsent(options, `Destroy ${what}? Nodes are not drained.`);
     await engine.apply(saved);
     return { ...report, applied: true };
   });

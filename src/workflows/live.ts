@@ -1,6 +1,7 @@
 // Finds a file's cluster and groups in AWS, for the commands that don't plan.
 import type { Aws } from '../aws/index.ts';
-import { CLUSTER, OWNER } from '../compile/addresses.ts';
+import { OWNER } from '../compile/addresses.ts';
+import { clusterIn } from '../compile/cluster.ts';
 import { identityOf } from '../compile/settings.ts';
 import type { EngineOptions } from '../engine/engine.ts';
 import { EksmithError } from '../errors.ts';
@@ -19,7 +20,7 @@ export async function liveCluster(project: Project, aws: Aws, options: LiveOptio
   // When the provider's identity is an expression, ours may be another account's, with a cluster of the same name.
   const unsure = containsRef(identityOf(project.cluster, project.root));
   const state = live && unsure ? await engineOf(project.folder, options).state() : undefined;
-  if (live?.endpoint && (!state || currentObject(state, CLUSTER)?.attributes.arn === live.arn)) return live;
+  if (live?.endpoint && (!state || clusterIn(state)?.attributes.arn === live.arn)) return live;
   const remedy = "Run `eksmith apply`, or set AWS_PROFILE to an identity in the cluster's account.";
   throw new EksmithError(
     'refused',
@@ -39,6 +40,8 @@ export async function ownedGroups(
   );
   const fromState = async (): Promise<unknown> =>
     currentObject(await engineOf(project.folder, options).state(), OWNER)?.attributes.id;
-  const owner = String(owners.size === 1 || all.length === 0 ? [...owners][0] : await fromState());
+  // On an existing cluster, the only group with our key may be another's.
+  const evident = owners.size === 1 && !project.cluster.existing;
+  const owner = String(evident || all.length === 0 ? [...owners][0] : await fromState());
   return { owner, groups: all.filter((group) => group.owner === owner) };
 }

@@ -1,5 +1,6 @@
 import { CLUSTER, GATE, groupAddresses, SETTLE } from '../compile/addresses.ts';
 import type { EngineOptions, SavedPlan } from '../engine/engine.ts';
+import { clusterEditRefusals } from '../impact/cluster-edits.ts';
 import { effectsOfWork } from '../impact/live.ts';
 import { type GroupChange, ownFindings, pairUp } from '../impact/own.ts';
 import { ByAddress, plannedEdits, snapshotsIn } from '../impact/own-plan.ts';
@@ -68,6 +69,7 @@ export async function makePlan(
     resources,
     refusals: [
       ...clusterRefusals(saved.changes, state, project.cluster.name, options.replaceCluster),
+      ...editRefusals(workspace, state),
       ...(movesCluster ? [] : [...refusals, ...liveRefusals(situation, nodes.value, work)]),
     ],
     notes: nodes.value && work ? liveNotes(state, nodes.value, work) : nodes.note ? [nodes.note] : [],
@@ -101,13 +103,21 @@ async function explainRest(
   situation: Situation,
   changes: Map<string, GroupChange>,
 ): Promise<void> {
-  const drifted = saved.drift.some(({ address }) => address === CLUSTER || address.startsWith('aws_launch_template.'));
+  // A data source reports no drift, so any change of an existing cluster counts as one.
+  const drifted =
+    !!situation.cluster.existing ||
+    saved.drift.some(({ address }) => address === CLUSTER || address.startsWith('aws_launch_template.'));
   const unexplained = situation.cluster.groups.filter(
     (group) => !isExplained(changes.get(group.key) ?? {}, group, situation, drifted),
   );
   if (unexplained.length === 0) return;
   const objects = new ByAddress(readPlan(await engine.show(saved, '-json')));
   for (const group of unexplained) Object.assign(changes.get(group.key) ?? {}, { edits: plannedEdits(objects, group) });
+}
+
+function editRefusals({ project, document }: Workspace, state: State): string[] {
+  const [body, running] = [document.blocks.get(CLUSTER), currentObject(state, CLUSTER)?.attributes];
+  return body && running?.name === project.cluster.name ? clusterEditRefusals(body, running) : [];
 }
 
 function liveRefusals(
@@ -124,7 +134,7 @@ function liveRefusals(
   // A template that this plan changes may be the very fix for what the live one lacks.
   const settledTemplates = work.groups.filter(({ wanted }) => actions.at(groupAddresses(wanted).template).length === 0);
   return [
-    ...upgradeRefusals(survey.cluster.version, cluster.version, survey.live),
+    ...(cluster.existing ? [] : upgradeRefusals(survey.cluster.version, cluster.version, survey.live)),
     ...settledTemplates.flatMap(({ wanted, group }) => templateRefusals(wanted, group, survey.live)),
     ...(currentObject(state, GATE)
       ? []

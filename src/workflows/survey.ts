@@ -1,6 +1,7 @@
 // What a plan reads from AWS and Kubernetes, while the engine is still at work.
 import type { Aws } from '../aws/index.ts';
-import { CLUSTER, OWNER } from '../compile/addresses.ts';
+import { OWNER } from '../compile/addresses.ts';
+import { clusterIn } from '../compile/cluster.ts';
 import { messageOf } from '../errors.ts';
 import { readLive } from '../settle/cloud.ts';
 import type { View } from '../settle/drain/view.ts';
@@ -23,7 +24,7 @@ export type Attempt<Value> = { value?: Value; note?: string };
 
 export async function surveyNodes(project: Project, state: State): Promise<Attempt<Survey>> {
   const owner = currentObject(state, OWNER)?.attributes.id;
-  const { arn, name } = currentObject(state, CLUSTER)?.attributes ?? {};
+  const { arn, name } = clusterIn(state)?.attributes ?? {};
   if (typeof owner !== 'string' || typeof arn !== 'string') return {};
   try {
     const aws = await connectAws({ name: String(name), region: arn.split(':')[3] ?? '' }, ownIdentity(project));

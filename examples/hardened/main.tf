@@ -1,0 +1,3 @@
+resource "aws_kms_key" "cluster" {
+  enable_key_rotation = true
+}
