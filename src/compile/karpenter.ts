@@ -10,6 +10,13 @@ import { addRole, ec2Principal, policyDocument, type Role, trustService } from '
 
 export const KARPENTER_ENTRY = address('aws_eks_access_entry', 'karpenter', 'nodes');
 
+const NODE_POLICIES = [
+  'AmazonEKSWorkerNodePolicy',
+  'AmazonEC2ContainerRegistryPullOnly',
+  'AmazonEKS_CNI_Policy',
+  'AmazonSSMManagedInstanceCore',
+];
+
 /** The source and type of each event that warns of a node's end. */
 const EVENTS = {
   health: ['aws.health', 'AWS Health Event'],
@@ -28,13 +35,8 @@ export function addKarpenter(context: Context): void {
 function addNodeRole(context: Context): Role {
   const { cluster, document } = context;
   const name = ['karpenter', 'nodes'];
-  const policies = ['AmazonSSMManagedInstanceCore', ...(cluster.karpenter?.policies ?? [])];
-  const role = addRole(
-    context,
-    name,
-    [trustService(ec2Principal(context))],
-    ['AmazonEKSWorkerNodePolicy', 'AmazonEC2ContainerRegistryPullOnly', 'AmazonEKS_CNI_Policy', ...policies],
-  );
+  const policies = [...NODE_POLICIES, ...(cluster.nodeRole?.policies ?? []), ...(cluster.karpenter?.policies ?? [])];
+  const role = addRole(context, name, [trustService(ec2Principal(context))], policies);
   document.add(KARPENTER_ENTRY, {
     cluster_name: clusterAttribute(context, 'name'),
     principal_arn: role.arn,
