@@ -6,7 +6,7 @@ import { address, namePrefix } from './addresses.ts';
 import { clusterAttribute } from './cluster.ts';
 import type { Context } from './context.ts';
 import { controllerStatements } from './karpenter-policy.ts';
-import { addRole, ec2Principal, policyDocument, type Role, trustService } from './role.ts';
+import { addRole, addStatements, ec2Principal, policyDocument, type Role, trustService } from './role.ts';
 
 export const KARPENTER_ENTRY = address('aws_eks_access_entry', 'karpenter', 'nodes');
 
@@ -36,7 +36,10 @@ function addNodeRole(context: Context): Role {
   const { cluster, document } = context;
   const name = ['karpenter', 'nodes'];
   const policies = [...NODE_POLICIES, ...(cluster.nodeRole?.policies ?? []), ...(cluster.karpenter?.policies ?? [])];
-  const role = addRole(context, name, [trustService(ec2Principal(context))], policies);
+  const plain = addRole(context, name, [trustService(ec2Principal(context))], policies);
+  // AWS's CNI policy has the rest of what IPv6 needs.
+  const ipv6 = cluster.network.ipFamily === 'ipv6' ? [{ Action: 'ec2:AssignIpv6Addresses', Resource: '*' }] : [];
+  const role = addStatements(context, name, plain, ipv6);
   document.add(KARPENTER_ENTRY, {
     cluster_name: clusterAttribute(context, 'name'),
     principal_arn: role.arn,

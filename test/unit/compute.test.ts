@@ -123,6 +123,11 @@ describe('Karpenter', () => {
     ]);
   });
 
+  test('its nodes can give pods IPv6 addresses', () => {
+    const { resource } = compileJson({ ...KARPENTER, network: { cidr: '10.0.0.0/16', ipFamily: 'ipv6' } });
+    expect(resource.aws_iam_role_policy.eksmith_karpenter_nodes.policy).toContain('ec2:AssignIpv6Addresses');
+  });
+
   test('five rules feed the queue, and its policy names each', () => {
     const { resource, locals } = compileJson(KARPENTER);
     const rules = Object.keys(resource.aws_cloudwatch_event_rule);
