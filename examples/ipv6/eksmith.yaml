@@ -6,3 +6,4 @@ network: { cidr: 10.0.0.0/16, nat: single, ipFamily: ipv6 }
 
 nodeGroups:
   system: { instanceTypes: [m7g.large] }
+# The sandbox can plan this, but not apply it: moto reports a malformed state for a subnet's IPv6 range.

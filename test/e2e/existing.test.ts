@@ -54,7 +54,7 @@ test.concurrent('two configurations share a cluster and a key, and each leaves t
 test.concurrent('edits that EKS refuses, or that would lose the cluster, stop at the plan', async ({
   onTestFinished,
 }) => {
-  const cluster = await Deployment.write('kept', { version: '1.33' });
+  const cluster = await Deployment.write('kept', { version: '1.33', nodeGroups: groups() });
   onTestFinished(() => cluster.remove());
   await cluster.apply();
 
@@ -71,4 +71,34 @@ test.concurrent('edits that EKS refuses, or that would lose the cluster, stop at
   const applied = await refusal(cluster, 'tofu', 'apply', '-auto-approve', '-no-color');
   expect(applied).toContain('This state was not made for this existing cluster');
   expect((await cluster.aws.eks.describeCluster({ name: cluster.name })).cluster.version).toBe('1.33');
+});
+
+test.concurrent("under aws-auth, a managed group stays while another's nodes need its role", async ({
+  onTestFinished,
+}) => {
+  const overrides = { cluster: { access_config: { authentication_mode: 'CONFIG_MAP' } } };
+  const first = await Deployment.write('auth', { overrides });
+  const { name, region, version } = first.file;
+  const second = new Deployment({ name, region, version, existing: true, nodeGroups: groups() });
+  onTestFinished(async () => {
+    await first.remove();
+    await second.remove();
+  });
+  const Statement = [{ Effect: 'Allow', Principal: { Service: 'ec2.amazonaws.com' }, Action: 'sts:AssumeRole' }];
+  const AssumeRolePolicyDocument = JSON.stringify({ Version: '2012-10-17', Statement });
+  const { Role } = await first.aws.iam.createRole({ RoleName: name, AssumeRolePolicyDocument });
+  for (const policy of ['AmazonEKSWorkerNodePolicy', 'AmazonEC2ContainerRegistryPullOnly', 'AmazonEKS_CNI_Policy'])
+    await first.aws.iam.attachRolePolicy({ RoleName: name, PolicyArn: `arn:aws:iam::aws:policy/${policy}` });
+  const role = { arn: Role.Arn, accessEntry: false };
+  first.file.nodeGroups = { system: { instanceTypes: ['m7g.large'], size: 1, role } };
+  await first.apply();
+
+  expect(await refusal(second, 'eksmith', 'plan')).toContain('uses only aws-auth');
+  second.file.nodeGroups.apps.role = role;
+  await second.apply();
+  const before = await first.instanceIds();
+
+  first.file.nodeGroups = {};
+  expect(await refusal(first, 'eksmith', 'apply', '--yes')).toContain('out of aws-auth, which would cut off apps');
+  expect(await first.instanceIds()).toEqual(before);
 });
