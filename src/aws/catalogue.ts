@@ -1,8 +1,8 @@
 // What AWS offers in a region, for the lock to choose from.
-import { DescribeAvailabilityZonesCommand } from '@aws-sdk/client-ec2';
+import { DescribeAvailabilityZonesCommand, paginateDescribeImages } from '@aws-sdk/client-ec2';
 import { paginateDescribeAddonVersions } from '@aws-sdk/client-eks';
 import { GetParametersCommand } from '@aws-sdk/client-ssm';
-import { FAMILIES, type ImageLine } from '../spec/images.ts';
+import { FAMILIES, type ImageLine, type ImageSource } from '../spec/images.ts';
 import { collect } from './batches.ts';
 import type { Session } from './session.ts';
 
@@ -18,11 +18,28 @@ export class Catalogue {
 
   /** The named release of a line of images, or its newest. */
   async image(line: ImageLine, release?: string): Promise<{ release: string; id: string } | undefined> {
-    const names = FAMILIES[line.family].parameters(line, release);
-    const { Parameters = [] } = await this.#session.ssm.send(new GetParametersCommand({ Names: Object.values(names) }));
-    const read = (name: string): string | undefined => Parameters.find(({ Name }) => Name === name)?.Value;
-    const [found, id] = [read(names.release), read(names.id)];
+    const [found, id] = await this.#releaseAndId(FAMILIES[line.family].source(line, release), release);
     return found && id ? { release: found, id } : undefined;
+  }
+
+  async #releaseAndId(source: ImageSource, release?: string): Promise<(string | undefined)[]> {
+    if ('imageName' in source) {
+      // Anyone can publish an image under any name, so the owner matters.
+      const query = {
+        Owners: ['amazon'],
+        Filters: [{ Name: 'name', Values: [source.imageName] }],
+        IncludeDeprecated: true,
+      };
+      const images = await collect(paginateDescribeImages({ client: this.#session.ec2 }, query), (page) => page.Images);
+      return [release, images.find(({ Name }) => Name === source.imageName)?.ImageId];
+    }
+    const { Parameters = [] } = await this.#session.ssm.send(
+      new GetParametersCommand({ Names: Object.values(source) }),
+    );
+    const read = (name: string): string | undefined => Parameters.find(({ Name }) => Name === name)?.Value;
+    if ('id' in source) return [read(source.release), read(source.id)];
+    const summary = JSON.parse(read(source.summary) ?? '{}');
+    return [summary.release_version, summary.image_id];
   }
 
   /** Newest first. */

@@ -28,6 +28,7 @@ import { readDetails } from './details.ts';
 import { describeScalingGroup, isPaused, readGroup, readGroups } from './groups.ts';
 import { ignore, type Session } from './session.ts';
 import { toTagList } from './tags.ts';
+import { renewWarmPool } from './warm-pool.ts';
 
 const CONFIG_TIMEOUT_MS = 20 * 60_000;
 
@@ -134,16 +135,19 @@ export class AwsCloud implements Cloud {
 
   async launchFrom(group: LiveGroup, { id, version }: TemplateChoice, instanceTypes: string[]): Promise<void> {
     const current = await describeScalingGroup(this.#session, group.name);
+    const template = { LaunchTemplateId: id, Version: String(version) };
     const MixedInstancesPolicy = {
       InstancesDistribution: current?.MixedInstancesPolicy?.InstancesDistribution,
       LaunchTemplate: {
-        LaunchTemplateSpecification: { LaunchTemplateId: id, Version: String(version) },
+        LaunchTemplateSpecification: template,
         Overrides: instanceTypes.map((InstanceType) => ({ InstanceType })),
       },
     };
+    const source = current?.MixedInstancesPolicy ? { MixedInstancesPolicy } : { LaunchTemplate: template };
     await this.#session.autoScaling.send(
-      new UpdateAutoScalingGroupCommand({ AutoScalingGroupName: group.name, MixedInstancesPolicy }),
+      new UpdateAutoScalingGroupCommand({ AutoScalingGroupName: group.name, ...source }),
     );
+    if (current?.WarmPoolConfiguration) await renewWarmPool(this.#session, group.name, template, instanceTypes);
   }
 
   async launchFailure({ autoScalingGroup: AutoScalingGroupName }: LiveGroup): Promise<string | undefined> {

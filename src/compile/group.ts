@@ -4,10 +4,13 @@ import { type Body, call, concat, expr, type Ref, ref, type Value } from '../ter
 import { NAME_SUFFIX_LENGTH } from '../terraform/names.ts';
 import { GUARD, groupAddresses, namePrefix } from './addresses.ts';
 import type { Context, Network } from './context.ts';
+import { addEfa, addEfaChecks, placementGroupOf } from './efa.ts';
 import { launchTemplate } from './launch-template.ts';
 import { managedGroup } from './managed-group.ts';
 import { addNodeRole, type NodeRole } from './node-role.ts';
 import { selfManagedGroup } from './self-managed-group.ts';
+import { addSubnets } from './subnets.ts';
+import { fixedTraits } from './traits.ts';
 
 export interface GroupParts {
   role: NodeRole;
@@ -43,19 +46,30 @@ export function addGroup(context: Context, group: Group, network: Network): Buil
   const addresses = groupAddresses(group);
   const kind = KINDS[group.type];
   const role = addNodeRole(context, group);
-  const subnetIds = group.subnetIds ?? network.subnetIds;
+  const { ids: subnetIds, checks: subnetChecks } = addSubnets(context, group, network);
+  const checks = [...subnetChecks, ...addEfaChecks(context, group)];
   document.add(addresses.template, launchTemplate(context, group, role));
   const template = {
     id: attribute(addresses.template, 'id'),
     version: group.launchTemplateVersion ?? attribute(addresses.template, 'latest_version'),
   };
   const { body, shape, settled } = kind.build(context, group, { role, template, subnetIds });
-  const prefix = addOrigin(context, group, { ...shape, type: group.type, subnets: call('sort', subnetIds) });
+  const prefix = addOrigin(context, group, {
+    ...shape,
+    ...fixedTraits(group),
+    type: group.type,
+    subnets: call('sort', subnetIds),
+  });
+  const efaNeeds = addEfa(context, group, network, prefix);
   document.add(addresses.group, {
     ...body,
     [`${kind.name}_prefix`]: prefix,
-    lifecycle: { create_before_destroy: true, ignore_changes: settled },
-    depends_on: [GUARD, ...nodeNeeds, ...role.needs],
+    lifecycle: {
+      create_before_destroy: true,
+      ignore_changes: settled,
+      precondition: checks.length > 0 ? checks : undefined,
+    },
+    depends_on: [GUARD, ...nodeNeeds, ...role.needs, ...efaNeeds, ...(group.dependsOn ?? [])],
   });
   if (group.renamedFrom) addMoves(context, group, group.renamedFrom);
   return { group, address: addresses.group, name: attribute(addresses.group, kind.name), prefix, role };
@@ -85,4 +99,6 @@ function addMoves({ document }: Context, group: Group, formerKey: string): void 
   const [former, current] = [groupAddresses({ ...group, key: formerKey }), groupAddresses(group)];
   for (const part of ['origin', 'template', 'group'] as const)
     document.moves.push({ from: former[part], to: current[part] });
+  const [from, to] = [placementGroupOf({ ...group, key: formerKey }), placementGroupOf(group)];
+  if (from && to) document.moves.push({ from, to });
 }

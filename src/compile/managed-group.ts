@@ -1,5 +1,5 @@
 import { MARKS } from '../settle/marks.ts';
-import { FAMILIES } from '../spec/images.ts';
+import { FAMILIES, isWindows } from '../spec/images.ts';
 import { type Group, imageLineOf } from '../spec/resolve.ts';
 import { toEksTaint } from '../spec/taints.ts';
 import { attribute } from '../terraform/document.ts';
@@ -18,10 +18,12 @@ const SETTLED = ['scaling_config', 'launch_template[0].version', 'version', 'rel
 export function managedGroup(context: Context, group: Group, { role, template, subnetIds }: GroupParts): GroupResource {
   const { cluster } = context;
   const line = imageLineOf(group);
+  const block = group.capacity === 'capacity-block';
   const shape = {
     ami_type: line && FAMILIES[line.family].amiType(line),
-    capacity_type: group.capacity === 'spot' ? 'SPOT' : 'ON_DEMAND',
-    instance_types: group.instanceTypes,
+    capacity_type: group.capacity === 'spot' ? 'SPOT' : block ? 'CAPACITY_BLOCK' : 'ON_DEMAND',
+    // A block's type is in the template, and EKS refuses it in both places.
+    instance_types: block ? undefined : group.instanceTypes,
   };
   const body = {
     ...shape,
@@ -40,7 +42,7 @@ export function managedGroup(context: Context, group: Group, { role, template, s
     labels: nodeLabels(group),
     taint: group.taints.length > 0 ? group.taints.map(toEksTaint) : undefined,
     update_config: updateConfig(group),
-    node_repair_config: { enabled: group.repair ?? true },
+    node_repair_config: { enabled: group.repair ?? !isWindows(group.image) },
     tags: { ...cluster.tags, ...group.tags, [MARKS.group]: group.key, [MARKS.owner]: attribute(OWNER, 'id') },
   };
   return { shape, settled: SETTLED, body: overridden(body, group.overrides?.nodeGroup) };

@@ -11,7 +11,9 @@ import { autoscalerHints, ownTags } from './tags.ts';
 /** Set at creation, and from then on by settle. */
 const SETTLED = ['min_size', 'max_size', 'desired_capacity', 'mixed_instances_policy', 'tag', 'suspended_processes'];
 
-/** Every group has a mixed instances policy, so that adding a second type or spot never changes its form. */
+const FIRST_BOOT_SECONDS = 300;
+
+/** Every group but a capacity block's has a mixed instances policy, so that a second type never changes its form. */
 export function selfManagedGroup(
   { cluster }: Context,
   group: Group,
@@ -19,23 +21,15 @@ export function selfManagedGroup(
 ): GroupResource {
   const spread = { ...cluster.tags, ...ownTags(cluster, group), [`kubernetes.io/cluster/${cluster.name}`]: 'owned' };
   const kept = { ...autoscalerHints(cluster, group), [MARKS.owner]: attribute(OWNER, 'id') };
+  const block = group.capacity === 'capacity-block';
   const ours = {
     vpc_zone_identifier: subnetIds,
     min_size: group.size.min,
     max_size: group.size.max,
     desired_capacity: group.size.initial,
-    mixed_instances_policy: {
-      instances_distribution: {
-        on_demand_allocation_strategy: 'prioritized',
-        on_demand_base_capacity: 0,
-        on_demand_percentage_above_base_capacity: group.capacity === 'spot' ? 0 : 100,
-        spot_allocation_strategy: 'price-capacity-optimized',
-      },
-      launch_template: {
-        launch_template_specification: { launch_template_id: template.id, version: template.version },
-        override: group.instanceTypes.map((instance_type) => ({ instance_type })),
-      },
-    },
+    ...(block ? { launch_template: template } : { mixed_instances_policy: mixedInstancesPolicy(group, template) }),
+    ...warmPool(group),
+    target_group_arns: group.targetGroupArns,
     // Rebalancing terminates nodes without draining them.
     suspended_processes: ['AZRebalance'],
     tag: [
@@ -46,5 +40,42 @@ export function selfManagedGroup(
   const body = overridden(ours, group.overrides?.autoScalingGroup);
   // Auto Scaling would change the purchase mix in place, by terminating instances.
   const { instances_distribution: mix } = (body.mixed_instances_policy ?? {}) as Body;
-  return { shape: { mix }, settled: SETTLED, body };
+  return { shape: { mix }, settled: block ? [...SETTLED, 'launch_template[0].version'] : SETTLED, body };
+}
+
+function mixedInstancesPolicy({ capacity, instanceTypes }: Group, template: GroupParts['template']): Body {
+  const mix = typeof capacity === 'object' ? capacity : { onDemandPercent: capacity === 'spot' ? 0 : 100 };
+  return {
+    instances_distribution: {
+      on_demand_allocation_strategy: 'prioritized',
+      on_demand_base_capacity: mix.onDemandBase ?? 0,
+      on_demand_percentage_above_base_capacity: mix.onDemandPercent ?? 0,
+      spot_allocation_strategy: 'price-capacity-optimized',
+    },
+    launch_template: {
+      launch_template_specification: { launch_template_id: template.id, version: template.version },
+      override: instanceTypes.map((instance_type) => ({ instance_type })),
+    },
+  };
+}
+
+function warmPool({ warmPool: pool, size }: Group): Body {
+  if (!pool) return {};
+  return {
+    warm_pool: {
+      pool_state: pool.state === 'running' ? 'Running' : 'Stopped',
+      min_size: pool.size,
+      // Left out, it would prepare instances up to the group's maximum.
+      max_group_prepared_capacity: Math.max(pool.size, size.min),
+    },
+    // Without a hook, Auto Scaling stops an instance in the middle of its first boot.
+    initial_lifecycle_hook: [
+      {
+        name: 'eksmith-first-boot',
+        lifecycle_transition: 'autoscaling:EC2_INSTANCE_LAUNCHING',
+        heartbeat_timeout: FIRST_BOOT_SECONDS,
+        default_result: 'CONTINUE',
+      },
+    ],
+  };
 }

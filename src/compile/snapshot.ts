@@ -6,10 +6,12 @@ import { withoutGroupLabel } from '../settle/versions.ts';
 import { FAMILIES } from '../spec/images.ts';
 import type { Group } from '../spec/resolve.ts';
 import { formatTaint } from '../spec/taints.ts';
-import { type Body, isObject, isRef, stableJson } from '../terraform/expression.ts';
+import { type Body, isObject, isRef, stableJson, type Value } from '../terraform/expression.ts';
 import { digest, groupAddresses } from './addresses.ts';
 import type { Context } from './context.ts';
 import { lockedImage } from './launch-template.ts';
+import { looksUpSubnets } from './subnets.ts';
+import { fixedTraits } from './traits.ts';
 import { wantedSettings } from './wanted.ts';
 
 export interface Snapshot {
@@ -25,10 +27,26 @@ export interface Snapshot {
 export const HIDDEN = 'sha256:';
 
 /** Facts that belong to the cluster, which EKS can't change. */
-export const CLUSTER_FACTS = ['name', 'region', 'network.cidr', 'network.vpcId'];
+export const CLUSTER_FACTS = [
+  'name',
+  'region',
+  'network.cidr',
+  'network.vpcId',
+  'network.ipFamily',
+  'network.serviceCidr',
+];
 
 const SECRET = /^(bootScript|settings|kubelet\.(config|flags))\b/;
-const SETS = ['subnet_ids', 'vpc_zone_identifier', 'vpc_security_group_ids', 'subnetIds', 'securityGroupIds'];
+const SETS = [
+  'subnet_ids',
+  'vpc_zone_identifier',
+  'vpc_security_group_ids',
+  'target_group_arns',
+  'subnetIds',
+  'securityGroupIds',
+  'targetGroupArns',
+  'zones',
+];
 
 export function snapshotOf(context: Context, group: Group): Snapshot {
   const { labels: _, hints: __, ...settings } = wantedSettings(context, group);
@@ -50,8 +68,20 @@ export function snapshotOf(context: Context, group: Group): Snapshot {
     settings: { ...settings, rollout: group.rollout },
     facts: factsOf(context, group),
     template: digests(without(body('template'))),
-    group: digests({ ...without(body('group')), 'mixed_instances_policy.instances_distribution': mix }),
+    group: digests({
+      ...without(body('group')),
+      'mixed_instances_policy.instances_distribution': mix,
+      ...nameInputs(context, group),
+    }),
   };
+}
+
+/** What gives a group a new name, and so replaces it, but shows in none of its other attributes. */
+function nameInputs(context: Context, group: Group): Body {
+  const candidates = unordered('subnetIds', group.subnetIds ?? context.cluster.network.subnetIds) as Value;
+  const inputs = { ...fixedTraits(group), ...(looksUpSubnets(context, group) && { candidates }) };
+  const attribute = group.type === 'managed' ? 'node_group_name_prefix' : 'name_prefix';
+  return Object.keys(inputs).length > 0 ? { [attribute]: inputs } : {};
 }
 
 /** A rename changes addresses and one label, and no node. */
@@ -89,7 +119,9 @@ function factsOf(context: Context, group: Group): Record<string, string> {
     network: {
       cidr: network.cidr,
       vpcId: network.vpcId,
-      zones: group.subnetIds ? undefined : network.zones?.toSorted(),
+      ipFamily: network.ipFamily === 'ipv4' ? undefined : network.ipFamily,
+      serviceCidr: network.serviceCidr,
+      zones: group.subnetIds || group.zones ? undefined : network.zones?.toSorted(),
     },
     subnetIds: group.subnetIds ?? network.subnetIds,
     size: size.autoscaled ? { min: size.min, max: size.max } : size.min,

@@ -3,7 +3,7 @@ import type { Group } from '../spec/resolve.ts';
 import type { Context } from './context.ts';
 import { lockedImage } from './launch-template.ts';
 import { autoscalerHints } from './tags.ts';
-import { nodeLabels } from './user-data/node.ts';
+import { expectedLabels } from './user-data/node.ts';
 
 /** What settle is told of a group, but for the ids that only Terraform or AWS knows. */
 export function wantedSettings(
@@ -21,7 +21,7 @@ export function wantedSettings(
     size,
     version: image && group.version,
     release: image?.release,
-    labels: nodeLabels(group),
+    labels: expectedLabels(group),
     taints,
     instanceTypes,
     hints: autoscalerHints(context.cluster, group),

@@ -52,8 +52,16 @@ function reasonsBetween(
   return key === settings.key ? reasons : [`renamed from ${key}`, ...reasons];
 }
 
+/** The ranges that EKS picks from. Writing down its pick, or leaving it out again, changes nothing. */
+const DEFAULT_SERVICE_CIDRS = ['10.100.0.0/16', '172.20.0.0/16'];
+
+function sameFact(path: string, before: string | undefined, after: string | undefined): boolean {
+  if (path !== 'network.serviceCidr' || (before && after)) return before === after;
+  return [undefined, ...DEFAULT_SERVICE_CIDRS].includes(before ?? after);
+}
+
 export function movesCluster(before: Snapshot, after: Snapshot): boolean {
-  return CLUSTER_FACTS.some((path) => before.facts[path] !== after.facts[path]);
+  return CLUSTER_FACTS.some((path) => !sameFact(path, before.facts[path], after.facts[path]));
 }
 
 export function ownImpact(change: GroupChange): GroupImpact {

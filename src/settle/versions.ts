@@ -88,7 +88,9 @@ function selfManagedWork(wanted: WantedGroup, group: LiveGroup, details: Details
   const stale = group.instances.filter(
     (instance) => outdated(instance.template) || !wanted.instanceTypes.includes(instance.type),
   );
-  const [types, wantedTypes] = [group.instanceTypes.join(', '), wanted.instanceTypes.join(', ')];
+  const wantedTypes = wanted.instanceTypes.join(', ');
+  // A group without a mixed instances policy lists no types: its template names the one.
+  const types = group.instanceTypes.join(', ') || wantedTypes;
   const differences = [
     ...templateDifference([group, ...group.instances].map((each) => each.template).filter(outdated), template),
     ...(types === wantedTypes ? [] : [`instanceTypes: ${types} → ${wantedTypes}`]),

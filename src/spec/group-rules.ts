@@ -1,6 +1,8 @@
 // Rules about a group that involve more than one field. A field takes effect for its group, or is an error.
+import { checkCapacity, checkEfa, checkNetworking, checkReservation, checkWarmPool } from './capacity-rules.ts';
 import { checkOverrides } from './cluster-rules.ts';
 import { minorOf } from './fields.ts';
+import type { Disk } from './group-schema.ts';
 import { FAMILIES, IMAGE_FAMILIES } from './images.ts';
 import { hardwareOf } from './instance-types.ts';
 import { checkLabels, checkTaints } from './label-rules.ts';
@@ -8,6 +10,7 @@ import { valueAt } from './merge.ts';
 import { below, type Path, type Report } from './problems.ts';
 import type { Cluster, Group } from './resolve.ts';
 import type { ClusterInput } from './schema.ts';
+import { checkWindows } from './windows-rules.ts';
 
 /** How many minor versions a kubelet may trail the API server. */
 export const MAX_SKEW = 3;
@@ -16,7 +19,15 @@ const RULES: ((group: Group, report: Report, cluster: Cluster) => void)[] = [
   checkInstanceTypes,
   checkSize,
   checkVersion,
+  checkFips,
+  checkWindows,
+  checkCapacity,
+  checkReservation,
+  checkEfa,
+  checkWarmPool,
+  checkNetworking,
   checkDisk,
+  checkVolumes,
   checkKubelet,
   checkSettings,
   checkKind,
@@ -100,16 +111,47 @@ function checkVersion(group: Group, report: Report, cluster: Cluster): void {
   }
 }
 
-function checkDisk({ disk, image }: Group, report: Report): void {
-  const { iops = 3000, throughput = 0 } = disk;
-  if (iops > Math.max(3000, disk.size * 500))
-    report(['disk', 'iops'], 'needs a larger disk', `Set disk.size to ${Math.ceil(iops / 500)} or more.`);
+function checkFips({ image }: Group, report: Report): void {
+  if (!image.fips) return;
+  if (image.id) report(['image', 'fips'], 'has no effect with a custom image', 'Remove it.');
+  else if (image.family !== 'bottlerocket')
+    report(
+      ['image', 'fips'],
+      `has no effect, as AWS publishes no FIPS image of ${image.family}`,
+      'Set family: bottlerocket.',
+    );
+}
+
+function checkSpeed(
+  { size, iops = 3000, throughput = 0 }: Disk & { size: number },
+  path: string[],
+  report: Report,
+): void {
+  const name = path.join('.');
+  if (iops > Math.max(3000, size * 500))
+    report([...path, 'iops'], 'needs a larger disk', `Set ${name}.size to ${Math.ceil(iops / 500)} or more.`);
   if (throughput > iops / 4)
-    report(['disk', 'throughput'], 'needs more IOPS', `Set disk.iops to ${throughput * 4} or more.`);
+    report([...path, 'throughput'], 'needs more IOPS', `Set ${name}.iops to ${throughput * 4} or more.`);
+}
+
+function checkDisk({ disk, image }: Group, report: Report): void {
+  checkSpeed(disk, ['disk'], report);
   if (image.id) return;
-  if (disk.size < 20) report(['disk', 'size'], "is smaller than AWS's image", 'Use 20 GiB or more.');
-  if (disk.device !== FAMILIES[image.family].device)
-    report(['disk', 'device'], 'applies only to a custom image', 'Remove it.');
+  const { minDisk, device } = FAMILIES[image.family];
+  if (disk.size < minDisk) report(['disk', 'size'], "is smaller than AWS's image", `Use ${minDisk} GiB or more.`);
+  if (disk.device !== device) report(['disk', 'device'], 'applies only to a custom image', 'Remove it.');
+}
+
+function checkVolumes({ volumes = {}, disk }: Group, report: Report): void {
+  // /dev/sdf, /dev/xvdf and xvdf are one place, and the first place is the root's.
+  const slotOf = (device: string): string => device.replace(/^(\/dev\/)?(sd|xvd)|\d$/g, '');
+  const taken = new Set(['a', slotOf(disk.device)]);
+  for (const [device, volume] of Object.entries(volumes)) {
+    if (taken.has(slotOf(device)))
+      report(['volumes', device], 'is the device of another volume', 'Use a free one, from /dev/xvdf on.');
+    taken.add(slotOf(device));
+    checkSpeed(volume, ['volumes', device], report);
+  }
 }
 
 function checkKubelet({ kubelet = {}, image }: Group, report: Report): void {
@@ -167,6 +209,8 @@ function nullsIn(value: unknown, path: Path): Path[] {
 const ONLY_FOR: Record<Group['type'], string[]> = {
   managed: ['repair', 'overrides.nodeGroup'],
   'self-managed': [
+    'targetGroupArns',
+    'warmPool',
     'overrides.autoScalingGroup',
     'overrides.launchTemplate.iam_instance_profile',
     'overrides.launchTemplate.instance_market_options',

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { groupRole } from './access-schema.ts';
-import { arn, awsId, data, entryKey, kubernetesVersion, listOrRef, orRef, tags, whole } from './fields.ts';
+import { arn, awsId, data, entryKey, kubernetesVersion, listOrRef, orRef, tags, whole, zone } from './fields.ts';
 import { IMAGE_FAMILIES } from './images.ts';
 import { kubeletSchema } from './kubelet.ts';
 import { overridesOf } from './overrides.ts';
@@ -43,8 +43,11 @@ const image = z
   .strictObject({
     family: z.enum(IMAGE_FAMILIES).describe('The operating system. Default: al2023.'),
     id: orRef(awsId('ami')).describe('A custom image of that family, in place of the release in the lock.'),
+    fips: z.boolean().describe("Takes Bottlerocket's FIPS variant. Default: false."),
   })
   .partial();
+
+const device = z.string().regex(/^(\/dev\/)?(sd|xvd)[a-z]{1,2}\d?$/, 'Write a device name, such as /dev/xvda.');
 
 export const disk = z
   .strictObject({
@@ -54,12 +57,48 @@ export const disk = z
     kmsKeyArn: orRef(arn).describe(
       "Your own key. Its policy must admit Auto Scaling's service-linked role. Default: the account's EBS key.",
     ),
-    device: z
-      .string()
-      .regex(/^(\/dev\/)?(sd|xvd)[a-z]{1,2}\d?$/, 'Write a device name, such as /dev/xvda.')
-      .describe("The device name. Default: the one that holds containers in the family's images."),
+    device: device.describe("The device name. Default: the one that holds containers in the family's images."),
   })
   .partial();
+
+const volume = disk.omit({ device: true }).extend({
+  size: whole(1, 65_536).describe('GiB.'),
+  kmsKeyArn: orRef(arn).optional().describe("Your own key. Default: the disk's."),
+});
+
+const capacity = z.union([
+  z.enum(['on-demand', 'spot', 'capacity-block']),
+  z
+    .strictObject({
+      onDemandBase: count.describe('How many of the first nodes are on demand. Default: 0.'),
+      onDemandPercent: whole(0, 100).describe('The share of the others that is on demand. Default: 0.'),
+    })
+    .partial(),
+]);
+
+const reservation = z
+  .strictObject({
+    id: orRef(awsId('cr')).describe('One capacity reservation, or a capacity block.'),
+    groupArn: orRef(arn).describe('A resource group of reservations.'),
+  })
+  .partial();
+
+const efa = z.strictObject({
+  interfaces: whole(1, 64).describe("How many to attach, one on each of the instance type's network cards."),
+});
+
+const warmPool = z.strictObject({
+  size: whole(1, 10_000).describe('How many instances wait.'),
+  state: z.enum(['stopped', 'running']).optional().describe('How they wait. Default: stopped.'),
+});
+
+const dependency = z
+  .string()
+  .regex(
+    /^(module|(data\.)?[a-z0-9]+_\w+)\.[A-Za-z_][\w-]*$/,
+    'Write the address of a whole resource or module, such as aws_route.nat or module.vpc.',
+  )
+  .regex(/^(?!(?!module\.).*\.eksmith(_|$))/, 'Name a resource of your own. eksmith orders those that it makes.');
 
 export const groupSchema = z
   .strictObject({
@@ -71,7 +110,12 @@ export const groupSchema = z
       .min(1, 'List at least one instance type.')
       .max(40, 'Auto Scaling takes at most 40 instance types.')
       .describe("In order of preference. The image's architecture and GPU variant follow from these. Required."),
-    capacity: z.enum(['on-demand', 'spot']).describe('How instances are bought. Default: on-demand.'),
+    capacity: capacity.describe(
+      'How instances are bought. A self-managed group can mix on-demand and spot. Default: on-demand.',
+    ),
+    reservation: reservation.describe('Reserved capacity to launch into: one of these.'),
+    efa: efa.describe('Elastic Fabric Adapters, with their placement group and security group.'),
+    warmPool: warmPool.describe('Instances that boot ahead of need, outside the cluster. Self-managed groups only.'),
     size: size.describe('A fixed count, or a range within which an autoscaler owns the count. Default: 2.'),
     image: image.describe('What nodes boot from.'),
     version: kubernetesVersion.describe(
@@ -80,16 +124,23 @@ export const groupSchema = z
     labels: z.record(labelKey, labelValue).describe('Node labels. Every node also has `eksmith/group`, with its key.'),
     taints: z.array(taint).max(50, 'EKS takes at most 50 taints.').describe('Node taints.'),
     disk: disk.describe('The encrypted gp3 volume that holds images and containers.'),
+    volumes: z.record(device, volume).describe('More encrypted gp3 volumes, by device name. They go with the node.'),
     kubelet: kubeletSchema.describe('Kubelet settings.'),
-    bootScript: z.string().describe('Runs once, before the kubelet starts. Without a #! line it runs in bash.'),
+    bootScript: z
+      .string()
+      .describe('Runs once, before the kubelet starts. Without a #! line it runs in bash; on Windows, in PowerShell.'),
     settings: data.describe(
       "The family's own settings: Bottlerocket's `settings` table, or the `spec` of AL2023's NodeConfig.",
     ),
     tags: tags.describe("Tags for this group, which win over the cluster's."),
     subnetIds: listOrRef(awsId('subnet'), 1).describe("Where nodes run. Default: the network's private subnets."),
+    zones: z.array(zone).min(1, 'List at least one zone.').describe('Keeps nodes to the subnets in these zones.'),
     securityGroupIds: listOrRef(awsId('sg')).describe("Security groups beside the cluster's own."),
+    clusterSecurityGroup: z.boolean().describe("False leaves the cluster's security group off. Default: true."),
+    targetGroupArns: listOrRef(arn).describe('Target groups that nodes register with. Self-managed groups only.'),
+    dependsOn: z.array(dependency).describe("Resources or modules of yours that must outlive the group's drain."),
     role: groupRole,
-    repair: z.boolean().describe('Whether EKS replaces unhealthy nodes. Managed groups only. Default: true.'),
+    repair: z.boolean().describe('Whether EKS replaces unhealthy nodes. Managed Linux groups only. Default: true.'),
     rollout: rolloutSchema.describe('How nodes are changed.'),
     hold: z.boolean().describe('Keeps nodes as they are. Changes to what they run wait until it is lifted.'),
     launchTemplateVersion: whole(1, 10_000).describe('Runs exactly this version of the launch template.'),

@@ -15,3 +15,8 @@ export function hardwareOf(instanceType: string): Hardware {
   if (/^(p|gr?)\d/.test(family) && family !== 'g4ad') return { architecture, accelerator: 'nvidia' };
   return { architecture };
 }
+
+/** Whether a type is older than the Nitro system. AWS adds no more of those. */
+export function predatesNitro(instanceType: string): boolean {
+  return /^([cm][1-4]|t[12]|r[34]|x1e?|d2|h1|i[23]|f1|g[23]s?|p[23])\.(?!metal)/.test(instanceType);
+}

@@ -3,7 +3,7 @@ import { data, whole } from './fields.ts';
 
 const quantities = z.record(z.string(), z.string());
 
-/** The settings that both image families take, under the names of the kubelet's own configuration file. */
+/** The settings that both Linux families take, under the names of the kubelet's own configuration file. */
 export const kubeletSchema = z
   .strictObject({
     maxPods: whole(1, 1000).describe('The most pods on one node.'),

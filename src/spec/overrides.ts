@@ -104,6 +104,7 @@ export const RESERVED_ATTRIBUTES: Record<string, Record<string, string>> = {
     tag: `${SETTLED}; set \`tags\``,
     instance_refresh: 'it replaces nodes without draining them; run `eksmith roll`',
     vpc_zone_identifier: 'set `subnetIds`',
-    availability_zones: 'set `subnetIds`',
+    availability_zones: 'set `zones`',
+    warm_pool: 'its instances would join the cluster while they warm; set `warmPool`',
   },
 };

@@ -5,6 +5,24 @@ import { type Join, registrationFlags, shellScript } from './node.ts';
 
 const BOUNDARY = 'eksmith-part';
 
+/** Holds back the service that starts the kubelet, at every boot, for as long as the instance is meant for the pool. */
+const WAIT_WHILE_WARM = `#!/bin/bash
+set -eu
+cat > /usr/local/bin/eksmith-wait-while-warm <<'END'
+#!/bin/bash
+until state=$(imds /latest/meta-data/autoscaling/target-lifecycle-state) && [[ -n $state && $state != Warmed:* ]]; do
+  sleep 2
+done
+END
+chmod +x /usr/local/bin/eksmith-wait-while-warm
+mkdir -p /etc/systemd/system/nodeadm-run.service.d
+cat > /etc/systemd/system/nodeadm-run.service.d/eksmith.conf <<'END'
+[Service]
+ExecStartPre=/usr/local/bin/eksmith-wait-while-warm
+END
+systemctl daemon-reload
+`;
+
 /** A MIME document with a NodeConfig for nodeadm, and the boot script for cloud-init. */
 export function al2023UserData(group: Group, join: Join | undefined): Text | undefined {
   const spec = nodeConfigSpec(group, join);
@@ -13,6 +31,7 @@ export function al2023UserData(group: Group, join: Join | undefined): Text | und
     const config = jsonText({ apiVersion: 'node.eks.aws/v1alpha1', kind: 'NodeConfig', spec });
     parts.push(['Content-Type: application/node.eks.aws\n\n', config]);
   }
+  if (group.warmPool) parts.push([scriptPart(WAIT_WHILE_WARM)]);
   if (group.bootScript) parts.push([scriptPart(shellScript(group.bootScript))]);
   if (parts.length === 0) return undefined;
   return concat(

@@ -3,7 +3,7 @@ import { merge } from '../../spec/merge.ts';
 import type { Group } from '../../spec/resolve.ts';
 import { type Body, call, concat, isRef, type Ref, stableJson, type Text } from '../../terraform/expression.ts';
 import { digest } from '../addresses.ts';
-import { type Join, nodeLabels, shellScript } from './node.ts';
+import { dnsAddress, type Join, nodeLabels, shellScript } from './node.ts';
 
 /** Bottlerocket's names for kubelet settings are the kubelet's in kebab case, but for this one. */
 function settingName(field: string): string {
@@ -28,10 +28,12 @@ export function bottlerocketUserData(group: Group, join: Join | undefined): Text
   const kubelet = Object.fromEntries(
     Object.entries(group.kubelet ?? {}).map(([field, value]) => [settingName(field), value]),
   );
-  const kubernetes = { ...kubelet, ...(join && registration(group, join)) };
+  const dns = join?.ipv6 && { 'cluster-dns-ip': dnsAddress(join) };
+  const kubernetes = { ...dns, ...kubelet, ...(join && registration(group, join)) };
   const script = group.bootScript && Buffer.from(shellScript(group.bootScript)).toString('base64');
   const ours = {
     ...(Object.keys(kubernetes).length > 0 && { kubernetes }),
+    ...(group.warmPool && { autoscaling: { 'should-wait': true } }),
     ...(script && { 'bootstrap-containers': { eksmith: { mode: 'once', essential: true, 'user-data': script } } }),
   };
   const settings = merge(ours, group.settings ?? {});

@@ -1,6 +1,8 @@
+import { isWindows } from '../../spec/images.ts';
+import { hardwareOf } from '../../spec/instance-types.ts';
 import { GROUP_LABEL } from '../../spec/label-rules.ts';
 import type { Group } from '../../spec/resolve.ts';
-import { sortedEntries, type Text } from '../../terraform/expression.ts';
+import { call, sortedEntries, type Text } from '../../terraform/expression.ts';
 
 /** What a node must know to join a cluster. */
 export interface Join {
@@ -8,6 +10,12 @@ export interface Join {
   endpoint: Text;
   certificate: Text;
   serviceCidr: Text;
+  ipv6?: boolean;
+}
+
+/** EKS gives DNS the tenth address of the service range, in both IP families. */
+export function dnsAddress({ serviceCidr }: Join): Text {
+  return call('cidrhost', serviceCidr, 10);
 }
 
 /** EKS writes the join settings, labels and taints itself only for a managed group on one of its own images. */
@@ -16,7 +24,14 @@ export function joinsByItself(group: Group): boolean {
 }
 
 export function nodeLabels(group: Group): Record<string, string> {
-  return { ...group.labels, [GROUP_LABEL]: group.key };
+  const gpu = hardwareOf(group.instanceTypes[0] ?? '').accelerator === 'nvidia' && !isWindows(group.image);
+  // With this label, Cluster Autoscaler waits for a new node's GPUs to appear instead of adding another node.
+  return { ...(gpu && { 'k8s.amazonaws.com/accelerator': 'nvidia' }), ...group.labels, [GROUP_LABEL]: group.key };
+}
+
+/** For whoever plans for a node that doesn't exist yet, and would take it for a Linux one. */
+export function expectedLabels(group: Group): Record<string, string> {
+  return { ...nodeLabels(group), ...(isWindows(group.image) && { 'kubernetes.io/os': 'windows' }) };
 }
 
 export function registrationFlags(group: Group): string[] {

@@ -39,8 +39,8 @@ export function futurePlaces(view: View, { wanted, group, predecessors, stale }:
     wanted.instanceTypes.map((type) => ({
       taints,
       labels: {
-        'kubernetes.io/os': 'linux',
         ...inherited,
+        'kubernetes.io/os': 'linux',
         'kubernetes.io/arch': hardwareOf(type).architecture === 'arm64' ? 'arm64' : 'amd64',
         'node.kubernetes.io/instance-type': type,
         'topology.kubernetes.io/zone': zone,
