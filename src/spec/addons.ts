@@ -7,13 +7,20 @@ export const CNI = 'vpc-cni';
 export const AGENT = 'eks-pod-identity-agent';
 
 /** DaemonSets that a node or its pods need from the start. Other add-ons stay degraded until there are nodes. */
-const BEFORE_NODES = [CNI, 'kube-proxy', AGENT];
+export const BEFORE_NODES = [CNI, 'kube-proxy', AGENT];
 
-export const CNI_POLICY = 'AmazonEKS_CNI_Policy';
+interface KnownAccount {
+  namespace: string;
+  name: string;
+  /** With IRSA, EKS gives the role to each of the add-on's accounts. */
+  irsaPattern?: string;
+  /** The CNI's depend on the cluster's IP family. */
+  policies?: string[];
+}
 
 /** The service accounts that call AWS, and the policies that AWS recommends for them. */
-export const KNOWN_ACCOUNTS: Record<string, { namespace: string; name: string; policies: string[] }> = {
-  [CNI]: { namespace: 'kube-system', name: 'aws-node', policies: [CNI_POLICY] },
+const KNOWN_ACCOUNTS: Record<string, KnownAccount> = {
+  [CNI]: { namespace: 'kube-system', name: 'aws-node' },
   'aws-ebs-csi-driver': {
     namespace: 'kube-system',
     name: 'ebs-csi-controller-sa',
@@ -22,15 +29,23 @@ export const KNOWN_ACCOUNTS: Record<string, { namespace: string; name: string; p
   'aws-efs-csi-driver': {
     namespace: 'kube-system',
     name: 'efs-csi-controller-sa',
+    irsaPattern: 'efs-csi-*',
     policies: ['service-role/AmazonEFSCSIDriverPolicy'],
   },
-  'aws-fsx-csi-driver': { namespace: 'kube-system', name: 'fsx-csi-controller-sa', policies: ['AmazonFSxFullAccess'] },
   'amazon-cloudwatch-observability': {
     namespace: 'amazon-cloudwatch',
     name: 'cloudwatch-agent',
     policies: ['CloudWatchAgentServerPolicy'],
   },
 };
+
+export function knownAccount(addon: string): KnownAccount | undefined {
+  return Object.hasOwn(KNOWN_ACCOUNTS, addon) ? KNOWN_ACCOUNTS[addon] : undefined;
+}
+
+export function hasAutoMode({ autoMode }: Pick<ClusterInput, 'autoMode'>): boolean {
+  return !!autoMode && autoMode.enabled !== false;
+}
 
 /** `via` is set exactly when the add-on has a role. */
 export type ResolvedAddon = Addon & Required<Pick<Addon, 'order'>>;
@@ -47,7 +62,7 @@ export function usesPodIdentity({ via = 'pod-identity' }: Identity): boolean {
 
 export function resolveAddons(cluster: ClusterInput, groups: Imaged[]): Record<string, ResolvedAddon> {
   // Auto Mode's nodes have all of these built in.
-  const onlyAutoMode = !!cluster.autoMode && groups.length === 0;
+  const onlyAutoMode = hasAutoMode(cluster) && groups.length === 0;
   const bare = cluster.existing || onlyAutoMode;
   const defaults = bare ? {} : { ...(cluster.cni !== 'own' && { [CNI]: {} }), 'kube-proxy': {}, coredns: {} };
   const listed = Object.entries<Addon | false>({ ...defaults, ...cluster.addons });
@@ -73,7 +88,7 @@ function needsAgent(
 }
 
 function resolveAddon(name: string, addon: Addon): ResolvedAddon {
-  const known = Object.hasOwn(KNOWN_ACCOUNTS, name) ? KNOWN_ACCOUNTS[name] : undefined;
+  const known = knownAccount(name);
   const order = addon.order ?? (BEFORE_NODES.includes(name) ? 'before-nodes' : 'after-nodes');
   const asked = addon.via ?? addon.policies ?? addon.statements ?? addon.roleArn;
   // Unless asked, the CNI uses the node's role, which needs nothing else to be running.

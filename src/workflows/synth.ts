@@ -4,6 +4,7 @@ import { EksmithError } from '../errors.ts';
 import { LOCK_FILE, writeLock } from '../project/lock-file.ts';
 import { OUTPUT_FILE } from '../project/terraform-files.ts';
 import { readText, writeText } from '../project/text.ts';
+import { strandedDns, strandedGroups } from '../spec/first-pods.ts';
 import { isEmpty, missingEntries } from '../spec/lock.ts';
 import type { Document } from '../terraform/document.ts';
 import { type Options, progress } from './host.ts';
@@ -45,6 +46,9 @@ export async function synthesise(
   const changed = (await readText(file, 200))?.replaceAll('\r\n', '\n') !== text;
   if (changed && options.check) throw stale(OUTPUT_FILE);
   if (incomplete) await writeLock(folder, lock);
-  if (changed) await writeText(file, text);
+  if (changed) {
+    await writeText(file, text);
+    for (const warning of [...strandedDns(cluster), ...strandedGroups(cluster)]) progress(options, warning);
+  }
   return { file, changed, document };
 }
