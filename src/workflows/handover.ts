@@ -1,0 +1,22 @@
+import { deleteEntry, hasCreatorEntry } from '../aws/creator.ts';
+import type { Session } from '../aws/session.ts';
+import { EksmithError } from '../errors.ts';
+
+export interface Handover {
+  cluster: { name: string; region: string; arn: string };
+  /** False if something else manages the cluster. */
+  ours: boolean;
+  claims: { key: string; principal: string; admin: boolean }[];
+}
+
+/** Deletes the entry that EKS made for the cluster's creator, if the file is about to make one in its place. */
+export async function runHandover({ cluster, ours, claims }: Handover, session: Session): Promise<void> {
+  for (const { key, principal, admin } of ours ? claims : []) {
+    if (!(await hasCreatorEntry(session, cluster.name, principal))) continue;
+    if (!admin) {
+      const remedy = 'Give it cluster-admin. A later apply can narrow that.';
+      throw new EksmithError('refused', `access.${key} would take admin rights from the cluster's creator. ${remedy}`);
+    }
+    await deleteEntry(session, cluster.name, principal);
+  }
+}
