@@ -25,3 +25,4 @@ nodeGroups:
     size: { min: 0, max: 2 }
     zones: [us-east-1b]
     reservation: { id: cr-0fedcba9876543210 }
+# The sandbox can plan this, but not apply it: it has no placement groups.
