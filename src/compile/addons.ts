@@ -9,6 +9,9 @@ import { cniPermissions } from './node-role.ts';
 import { addPodRole } from './pod-role.ts';
 import type { Role } from './role.ts';
 
+/** Running pods need these, so removing the add-on leaves its software. */
+const VITAL = [CNI, 'kube-proxy', 'coredns'];
+
 export function addAddonsBeforeNodes(context: Context): void {
   context.nodeNeeds.push(...addAddons(context, 'before-nodes', []));
 }
@@ -34,7 +37,7 @@ function addAddons(context: Context, order: ResolvedAddon['order'], after: Addre
       configuration_values: jsonText(addon.configuration ?? {}),
       resolve_conflicts_on_create: 'OVERWRITE',
       resolve_conflicts_on_update: 'OVERWRITE',
-      preserve: addon.preserve,
+      preserve: addon.preserve ?? (VITAL.includes(name) || undefined),
       pod_identity_association: associated
         ? [{ role_arn: role.arn, service_account: addon.serviceAccount }]
         : undefined,

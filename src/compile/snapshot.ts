@@ -26,16 +26,6 @@ export interface Snapshot {
 /** Stands before the digest of a value that may hold a secret. */
 export const HIDDEN = 'sha256:';
 
-/** Facts that belong to the cluster, which EKS can't change. */
-export const CLUSTER_FACTS = [
-  'name',
-  'region',
-  'network.cidr',
-  'network.vpcId',
-  'network.ipFamily',
-  'network.serviceCidr',
-];
-
 const SECRET = /^(bootScript|settings|kubelet\.(config|flags))\b/;
 const SETS = [
   'subnet_ids',

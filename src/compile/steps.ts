@@ -2,6 +2,7 @@
 import { ENVIRONMENT, PROTOCOL } from '../settle/input.ts';
 import { attribute } from '../terraform/document.ts';
 import { type Body, call, expr, ref, stableJson, type Value } from '../terraform/expression.ts';
+import { addHandover } from './access.ts';
 import { address, GATE, GUARD, groupAddresses, OWNER, SETTLE } from './addresses.ts';
 import { clusterAttribute } from './cluster.ts';
 import type { Context } from './context.ts';
@@ -53,10 +54,13 @@ export function addSteps(context: Context, groups: BuiltGroup[]): void {
     },
     rollout: cluster.nodeDefaults?.rollout ?? {},
   };
-  document.add(
-    SETTLE,
-    step(context, 'settle', { input: wanted, groups: byKey((built) => wantedGroup(context, built)) }),
+  const access = addHandover(context, (input) =>
+    step(context, 'handover', { input: { ...input, protocol: PROTOCOL, groupCount: 0 }, groups: {} }),
   );
+  document.add(SETTLE, {
+    ...step(context, 'settle', { input: wanted, groups: byKey((built) => wantedGroup(context, built)) }),
+    depends_on: access,
+  });
   const snapshots = Object.fromEntries(groups.map(({ group }) => [group.key, stableJson(snapshotOf(context, group))]));
   document.add(GATE, { input: { settle: attribute(SETTLE, 'id'), groups: snapshots } });
 }

@@ -52,7 +52,9 @@ export function diffClusters(before: Description | undefined, after: Description
     resources: changedBlocks(from, to),
     refusals: [
       ...refusals,
-      ...(before && !moved ? skippedVersion(before.cluster.version, after.cluster.version) : []),
+      ...(before && !moved && !after.cluster.existing
+        ? skippedVersion(before.cluster.version, after.cluster.version)
+        : []),
       ...autoModeRefusals(!moved && !!before && runsAutoMode(before.cluster), after.cluster),
     ],
     notes: [

@@ -1,9 +1,10 @@
 // What a change does to one of eksmith's own groups. Snapshots are enough; a plan and live nodes make it exact.
 
 import { GROUP_RESOURCES } from '../compile/addresses.ts';
-import { CLUSTER_FACTS, HIDDEN, type Snapshot } from '../compile/snapshot.ts';
+import { HIDDEN, type Snapshot } from '../compile/snapshot.ts';
 import { heldReplacement } from '../settle/refusals.ts';
 import { type GroupWork, taintWork } from '../settle/work.ts';
+import { REPLACING_FIELDS } from '../spec/cluster-schema.ts';
 import { stableJson } from '../terraform/expression.ts';
 import { combine, type Edit, type Effect, effectOf, sizeEffect, taintEffect } from './classify.ts';
 import { effectsOfWork } from './live.ts';
@@ -61,7 +62,7 @@ function sameFact(path: string, before: string | undefined, after: string | unde
 }
 
 export function movesCluster(before: Snapshot, after: Snapshot): boolean {
-  return CLUSTER_FACTS.some((path) => !sameFact(path, before.facts[path], after.facts[path]));
+  return REPLACING_FIELDS.some((path) => !sameFact(path, before.facts[path], after.facts[path]));
 }
 
 export function ownImpact(change: GroupChange): GroupImpact {

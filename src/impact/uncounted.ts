@@ -1,6 +1,6 @@
 // Nodes that no group owns. Reports can't count them and settle doesn't drain them, so reports say so.
 import { CLUSTER } from '../compile/addresses.ts';
-import { AUTO_MODE_ROLE } from '../compile/auto-mode.ts';
+import { AUTO_MODE_LEFT_ON, AUTO_MODE_ROLE } from '../compile/auto-mode.ts';
 import { FARGATE_PROFILE } from '../compile/fargate.ts';
 import { KARPENTER_ENTRY } from '../compile/karpenter.ts';
 import { runsAutoMode, usesFargate } from '../spec/compute-rules.ts';
@@ -9,9 +9,6 @@ import type { Document } from '../terraform/document.ts';
 import { stableJson } from '../terraform/expression.ts';
 import { destroys, type ResourceChange } from '../terraform/plan.ts';
 import { type PlannedObject, valueIn } from '../terraform/plan-json.ts';
-
-const AUTO_MODE_LEFT_ON =
-  'This takes away the roles of Auto Mode, but leaves it on. Apply `autoMode: { enabled: false }` first, then remove the field.';
 
 function notCounted(kinds: Record<'Fargate' | 'Auto Mode' | 'Karpenter', boolean>): string[] {
   const names = Object.entries(kinds).flatMap(([name, used]) => (used ? [name] : []));

@@ -62,7 +62,18 @@ export interface Intended extends Target {
   groups: IntendedGroup[];
 }
 
-export type StepInput = ({ step: 'guard'; input: Intended } | { step: 'settle'; input: Wanted }) & {
+export interface Handover {
+  cluster: { name: string; region: string; arn: string };
+  /** False if something else manages the cluster. */
+  ours: boolean;
+  claims: { key: string; principal: string; admin: boolean }[];
+}
+
+export type StepInput = (
+  | { step: 'handover'; input: Handover }
+  | { step: 'guard'; input: Intended }
+  | { step: 'settle'; input: Wanted }
+) & {
   identity: Identity;
 };
 

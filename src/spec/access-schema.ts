@@ -78,7 +78,11 @@ const addon = z
     order: z
       .enum(['before-nodes', 'after-nodes'])
       .describe('Default: before for vpc-cni, kube-proxy and eks-pod-identity-agent, and after for the rest.'),
-    preserve: z.boolean().describe('Leaves its software running when the add-on is removed. Default: false.'),
+    preserve: z
+      .boolean()
+      .describe(
+        'Leaves its software running when the add-on is removed. Default: only for vpc-cni, kube-proxy and coredns.',
+      ),
     serviceAccount: accountName.describe("The service account that gets a role. Default: known for AWS's usual ones."),
     namespace: namespace.describe("That service account's namespace, for IRSA."),
     ...identity,

@@ -98,7 +98,7 @@ export function imageLineOf({ image, instanceTypes, version }: Group): ImageLine
   return {
     family: image.family,
     architecture: hardware.architecture,
-    variant: FAMILIES[image.family].variant(hardware),
+    variant: FAMILIES[image.family].variant(hardware, image),
     version,
   };
 }

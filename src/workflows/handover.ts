@@ -1,16 +1,12 @@
 import { deleteEntry, hasCreatorEntry } from '../aws/creator.ts';
-import type { Session } from '../aws/session.ts';
+import { Session } from '../aws/session.ts';
 import { EksmithError } from '../errors.ts';
-
-export interface Handover {
-  cluster: { name: string; region: string; arn: string };
-  /** False if something else manages the cluster. */
-  ours: boolean;
-  claims: { key: string; principal: string; admin: boolean }[];
-}
+import type { Handover } from '../settle/input.ts';
+import type { Identity } from '../terraform/root.ts';
 
 /** Deletes the entry that EKS made for the cluster's creator, if the file is about to make one in its place. */
-export async function runHandover({ cluster, ours, claims }: Handover, session: Session): Promise<void> {
+export async function runHandover({ cluster, ours, claims }: Handover, identity: Identity): Promise<void> {
+  const session = new Session(cluster.region, identity);
   for (const { key, principal, admin } of ours ? claims : []) {
     if (!(await hasCreatorEntry(session, cluster.name, principal))) continue;
     if (!admin) {

@@ -5,8 +5,9 @@ import { effectsOfWork } from '../impact/live.ts';
 import { type GroupChange, ownFindings, pairUp } from '../impact/own.ts';
 import { ByAddress, plannedEdits, snapshotsIn } from '../impact/own-plan.ts';
 import { addEvidence, isExplained, nameIn, predictWork, type Situation, withRolls } from '../impact/predict.ts';
-import { clusterRefusals } from '../impact/refusals.ts';
+import { clusterRefusals, startRefusals } from '../impact/refusals.ts';
 import { type Findings, type Report, toReport } from '../impact/report.ts';
+import { autoModeLosses, uncountedLosses, uncountedNodes } from '../impact/uncounted.ts';
 import { describeObstacles } from '../settle/drain/pods.ts';
 import { preflight } from '../settle/drain/preflight.ts';
 import type { View } from '../settle/drain/view.ts';
@@ -69,10 +70,14 @@ export async function makePlan(
     resources,
     refusals: [
       ...clusterRefusals(saved.changes, state, project.cluster.name, options.replaceCluster),
+      ...startRefusals(saved.changes, project.cluster),
       ...editRefusals(workspace, state),
       ...(movesCluster ? [] : [...refusals, ...liveRefusals(situation, nodes.value, work)]),
     ],
-    notes: nodes.value && work ? liveNotes(state, nodes.value, work) : nodes.note ? [nodes.note] : [],
+    notes: [
+      ...(nodes.value && work ? liveNotes(state, nodes.value, work) : nodes.note ? [nodes.note] : []),
+      ...uncountedNotes(workspace, saved, state),
+    ],
     fullPlan: options.full ? await engine.show(saved, '-no-color') : undefined,
   });
   if (!nodes.value || !work || movesCluster || report.disturbedNodes === 0) return { saved, report };
@@ -113,6 +118,12 @@ async function explainRest(
   if (unexplained.length === 0) return;
   const objects = new ByAddress(readPlan(await engine.show(saved, '-json')));
   for (const group of unexplained) Object.assign(changes.get(group.key) ?? {}, { edits: plannedEdits(objects, group) });
+}
+
+function uncountedNotes({ project, document }: Workspace, { changes }: SavedPlan, state: State): string[] {
+  const body = document.blocks.get(CLUSTER);
+  const losses = body?.compute_config ? autoModeLosses(currentObject(state, CLUSTER)?.attributes, body) : [];
+  return [...uncountedNodes(project.cluster), ...uncountedLosses(changes), ...losses];
 }
 
 function editRefusals({ project, document }: Workspace, state: State): string[] {

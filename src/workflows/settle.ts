@@ -12,6 +12,7 @@ const WARNING =
 /** The step that Terraform runs. Its input comes in the environment. */
 export async function settle(options: Pick<Options, 'host'> & { signal?: AbortSignal } = {}): Promise<void> {
   const { step, input, identity } = readStepInput(process.env);
+  if (step === 'handover') return (await import('./handover.ts')).runHandover(input, identity);
   const aws = await connectAws(input.cluster, identity);
   if (step === 'guard') return runGuard(input, aws.cloud);
   try {
