@@ -20,6 +20,7 @@ import {
 import { paginateListInstanceProfilesForRole } from '@aws-sdk/client-iam';
 import { EksmithError } from '../errors.ts';
 import type { Cloud, ManagedTarget, TagEdit } from '../settle/cloud.ts';
+import type { Purchase } from '../settle/input.ts';
 import type { Capacity, Details, LiveCluster, LiveGroup, TemplateChoice } from '../settle/live.ts';
 import type { Taint } from '../spec/group-schema.ts';
 import { toEksTaint } from '../spec/taints.ts';
@@ -46,8 +47,8 @@ export class AwsCloud implements Cloud {
     const { cluster } = (await this.#session.eks.send(command).catch(ignore('ResourceNotFoundException'))) ?? {};
     if (!cluster) return undefined;
     const { arn = '', version = '', endpoint = '' } = cluster;
-    const usesAwsAuth = cluster.accessConfig?.authenticationMode !== 'API';
-    return { arn, version, endpoint, usesAwsAuth, certificate: cluster.certificateAuthority?.data ?? '' };
+    const authenticationMode = cluster.accessConfig?.authenticationMode ?? 'CONFIG_MAP';
+    return { arn, version, endpoint, authenticationMode, certificate: cluster.certificateAuthority?.data ?? '' };
   }
 
   groups(): Promise<LiveGroup[]> {
@@ -133,17 +134,26 @@ export class AwsCloud implements Cloud {
     await this.#session.autoScaling.send(new TerminateInstanceInAutoScalingGroupCommand(input));
   }
 
-  async launchFrom(group: LiveGroup, { id, version }: TemplateChoice, instanceTypes: string[]): Promise<void> {
+  async launchFrom(
+    group: LiveGroup,
+    { id, version }: TemplateChoice,
+    instanceTypes: string[],
+    purchase?: Purchase,
+  ): Promise<void> {
     const current = await describeScalingGroup(this.#session, group.name);
     const template = { LaunchTemplateId: id, Version: String(version) };
     const MixedInstancesPolicy = {
-      InstancesDistribution: current?.MixedInstancesPolicy?.InstancesDistribution,
+      InstancesDistribution: current?.MixedInstancesPolicy?.InstancesDistribution ?? {
+        OnDemandBaseCapacity: purchase?.onDemandBase,
+        OnDemandPercentageAboveBaseCapacity: purchase?.onDemandPercent,
+        SpotAllocationStrategy: 'price-capacity-optimized',
+      },
       LaunchTemplate: {
         LaunchTemplateSpecification: template,
         Overrides: instanceTypes.map((InstanceType) => ({ InstanceType })),
       },
     };
-    const source = current?.MixedInstancesPolicy ? { MixedInstancesPolicy } : { LaunchTemplate: template };
+    const source = current?.MixedInstancesPolicy || purchase ? { MixedInstancesPolicy } : { LaunchTemplate: template };
     await this.#session.autoScaling.send(
       new UpdateAutoScalingGroupCommand({ AutoScalingGroupName: group.name, ...source }),
     );

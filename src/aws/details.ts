@@ -98,7 +98,7 @@ async function readTemplates({ ec2: client }: Session, ids: Set<string>): Promis
 
 function templateVersion({ LaunchTemplateData = {} }: LaunchTemplateVersion): TemplateVersion {
   const { TagSpecifications, UserData = '', SecurityGroupIds = [], ...data } = LaunchTemplateData;
-  const profile = data.IamInstanceProfile?.Arn ?? data.IamInstanceProfile?.Name ?? [];
+  const profile = data.IamInstanceProfile?.Arn?.split('/').at(-1) ?? data.IamInstanceProfile?.Name ?? [];
   return {
     data: stableJson({ ...data, SecurityGroupIds: SecurityGroupIds.toSorted() }),
     userData: Buffer.from(UserData, 'base64').toString('latin1'),

@@ -63,6 +63,3 @@ function addNodeClassRole(context: Context): Address {
     access_scope: { type: 'cluster' },
   });
 }
-
-export const AUTO_MODE_LEFT_ON =
-  'This takes away the roles of Auto Mode, but leaves it on. Apply `autoMode: { enabled: false }` first, then remove the field.';

@@ -1,6 +1,6 @@
 import type { Cluster } from '../spec/resolve.ts';
 import { type Address, attribute } from '../terraform/document.ts';
-import type { Body, Ref } from '../terraform/expression.ts';
+import { type Body, type Ref, ref } from '../terraform/expression.ts';
 import { currentObject, type State, type StateObject } from '../terraform/state.ts';
 import { address, CLUSTER, GUARD } from './addresses.ts';
 import type { Context, Network } from './context.ts';
@@ -21,6 +21,14 @@ const PATHS = {
   issuer: 'identity[0].oidc[0].issuer',
   platformVersion: 'platform_version',
   status: 'status',
+};
+
+export const AUTO_MODE_LEFT_ON =
+  'This takes away the roles of Auto Mode, but leaves it on. Apply `autoMode: { enabled: false }` first, then remove the field.';
+
+const AUTO_MODE_IS_OFF = {
+  condition: ref('try(self.compute_config[0].enabled, false) != true'),
+  error_message: AUTO_MODE_LEFT_ON,
 };
 
 export function clusterAttribute({ cluster }: Context, name: keyof typeof PATHS): Ref {
@@ -59,6 +67,7 @@ export function addCluster(context: Context, network: Network): void {
       prevent_destroy: cluster.deletionProtection || undefined,
       // Both count only at creation, yet a later change would replace the cluster.
       ignore_changes: ['access_config[0].bootstrap_cluster_creator_admin_permissions', 'bootstrap_self_managed_addons'],
+      postcondition: cluster.autoMode || cluster.overrides?.cluster?.compute_config ? undefined : AUTO_MODE_IS_OFF,
     },
     depends_on: [GUARD, ...logGroups, ...role.needs],
   };

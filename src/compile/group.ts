@@ -63,7 +63,8 @@ export function addGroup(context: Context, group: Group, network: Network): Buil
   const efaNeeds = addEfa(context, group, network, prefix);
   document.add(addresses.group, {
     ...body,
-    [`${kind.name}_prefix`]: prefix,
+    // With no prefix, the provider keeps the fixed name that an adopted group came with.
+    [`${kind.name}_prefix`]: expr`(${prefix}) == "" ? null : (${prefix})`,
     lifecycle: {
       create_before_destroy: true,
       ignore_changes: settled,
@@ -86,12 +87,13 @@ function addOrigin({ document }: Context, group: Group, shape: Body): Ref {
   const digest = ref(`local.${local}`);
   // A managed group's name has at most 63 characters.
   const limit = 63 - SHAPE_DIGITS - 1;
+  const own = namePrefix(limit, group.key);
   document.add(origin, {
-    input: { prefix: namePrefix(limit, group.key), shape: digest },
+    input: { prefix: group.adopted ? (group.adopted.namePrefix ?? '') : own, shape: digest },
     lifecycle: { ignore_changes: ['input'] },
   });
   const first = attribute(origin, 'input.prefix');
-  const later = concat(call('substr', first, 0, limit - NAME_SUFFIX_LENGTH), digest, '-');
+  const later = concat(call('substr', call('coalesce', first, own), 0, limit - NAME_SUFFIX_LENGTH), digest, '-');
   return expr`${attribute(origin, 'input.shape')} == ${digest} ? ${first} : ${later}`;
 }
 

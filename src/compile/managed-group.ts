@@ -1,4 +1,5 @@
 import { MARKS } from '../settle/marks.ts';
+import { lacksTemplate } from '../spec/adoption.ts';
 import { FAMILIES, isWindows } from '../spec/images.ts';
 import { type Group, imageLineOf } from '../spec/resolve.ts';
 import { toEksTaint } from '../spec/taints.ts';
@@ -45,7 +46,10 @@ export function managedGroup(context: Context, group: Group, { role, template, s
     node_repair_config: { enabled: group.repair ?? !isWindows(group.image) },
     tags: { ...cluster.tags, ...group.tags, [MARKS.group]: group.key, [MARKS.owner]: attribute(OWNER, 'id') },
   };
-  return { shape, settled: SETTLED, body: overridden(body, group.overrides?.nodeGroup) };
+  const final = overridden(body, group.overrides?.nodeGroup);
+  if (!lacksTemplate(group)) return { shape, settled: SETTLED, body: final };
+  const asItCame = ['launch_template', 'disk_size', 'remote_access', 'instance_types'];
+  return { shape: { ...shape, launch_template: false }, settled: [...SETTLED, ...asItCame], body: final };
 }
 
 function updateConfig({ rollout: { maxUnavailable = '10%', maxSurge }, overrides }: Group): Body {

@@ -1,3 +1,4 @@
+import type { Purchase } from '../settle/input.ts';
 import { MARKS } from '../settle/marks.ts';
 import type { Group } from '../spec/resolve.ts';
 import { attribute } from '../terraform/document.ts';
@@ -40,21 +41,33 @@ export function selfManagedGroup(
   const body = overridden(ours, group.overrides?.autoScalingGroup);
   // Auto Scaling would change the purchase mix in place, by terminating instances.
   const { instances_distribution: mix } = (body.mixed_instances_policy ?? {}) as Body;
-  return { shape: { mix }, settled: block ? [...SETTLED, 'launch_template[0].version'] : SETTLED, body };
+  // An adopted group may launch from a plain template or a launch configuration, until settle moves it.
+  const sources = [
+    block ? 'launch_template[0].version' : 'launch_template',
+    ...(group.adopted?.template === false ? ['launch_configuration'] : []),
+  ];
+  return { shape: { mix }, settled: [...SETTLED, ...sources], body };
 }
 
-function mixedInstancesPolicy({ capacity, instanceTypes }: Group, template: GroupParts['template']): Body {
+/** Undefined for a group that has no mixed instances policy. */
+export function purchaseOf({ type, capacity }: Group): Purchase | undefined {
+  if (type === 'managed' || capacity === 'capacity-block') return undefined;
   const mix = typeof capacity === 'object' ? capacity : { onDemandPercent: capacity === 'spot' ? 0 : 100 };
+  return { onDemandBase: mix.onDemandBase ?? 0, onDemandPercent: mix.onDemandPercent ?? 0 };
+}
+
+function mixedInstancesPolicy(group: Group, template: GroupParts['template']): Body {
+  const mix = purchaseOf(group);
   return {
     instances_distribution: {
       on_demand_allocation_strategy: 'prioritized',
-      on_demand_base_capacity: mix.onDemandBase ?? 0,
-      on_demand_percentage_above_base_capacity: mix.onDemandPercent ?? 0,
+      on_demand_base_capacity: mix?.onDemandBase,
+      on_demand_percentage_above_base_capacity: mix?.onDemandPercent,
       spot_allocation_strategy: 'price-capacity-optimized',
     },
     launch_template: {
       launch_template_specification: { launch_template_id: template.id, version: template.version },
-      override: instanceTypes.map((instance_type) => ({ instance_type })),
+      override: group.instanceTypes.map((instance_type) => ({ instance_type })),
     },
   };
 }

@@ -3,6 +3,7 @@
 
 import type { WantedGroup } from '../settle/input.ts';
 import { withoutGroupLabel } from '../settle/versions.ts';
+import { lacksTemplate } from '../spec/adoption.ts';
 import { FAMILIES } from '../spec/images.ts';
 import type { Group } from '../spec/resolve.ts';
 import { formatTaint } from '../spec/taints.ts';
@@ -61,6 +62,7 @@ export function snapshotOf(context: Context, group: Group): Snapshot {
     group: digests({
       ...without(body('group')),
       'mixed_instances_policy.instances_distribution': mix,
+      launch_template: lacksTemplate(group) || undefined,
       ...nameInputs(context, group),
     }),
   };

@@ -29,7 +29,7 @@ export function instanceTags(cluster: Cluster, group: Group): Ref {
 
 /** How Cluster Autoscaler finds a group, and what it should expect of a node when the group has none. */
 export function autoscalerHints(cluster: Cluster, group: Group): Tags {
-  if (!group.size.autoscaled) return {};
+  if (!group.size.autoscaled || group.size.discovery === false) return {};
   const hints: [string, string][] = [
     ['enabled', 'true'],
     [cluster.name, 'owned'],

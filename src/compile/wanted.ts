@@ -2,6 +2,7 @@ import type { WantedGroup } from '../settle/input.ts';
 import type { Group } from '../spec/resolve.ts';
 import type { Context } from './context.ts';
 import { lockedImage } from './launch-template.ts';
+import { purchaseOf } from './self-managed-group.ts';
 import { autoscalerHints } from './tags.ts';
 import { expectedLabels } from './user-data/node.ts';
 
@@ -24,6 +25,7 @@ export function wantedSettings(
     labels: expectedLabels(group),
     taints,
     instanceTypes,
+    purchase: purchaseOf(group),
     hints: autoscalerHints(context.cluster, group),
     rollout: group.ownRollout,
     renamedFrom,

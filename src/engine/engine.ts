@@ -97,6 +97,10 @@ export class Engine {
     return this.#output(['show', format, file]);
   }
 
+  providerSchema(): Promise<string> {
+    return this.#initialised(() => this.#output(['providers', 'schema', '-json']));
+  }
+
   /** Takes no lock. */
   async state(): Promise<State> {
     return readState(await this.#initialised(() => this.#output(['state', 'pull', '-no-color'])));

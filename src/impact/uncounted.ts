@@ -1,6 +1,7 @@
 // Nodes that no group owns. Reports can't count them and settle doesn't drain them, so reports say so.
 import { CLUSTER } from '../compile/addresses.ts';
-import { AUTO_MODE_LEFT_ON, AUTO_MODE_ROLE } from '../compile/auto-mode.ts';
+import { AUTO_MODE_ROLE } from '../compile/auto-mode.ts';
+import { AUTO_MODE_LEFT_ON } from '../compile/cluster.ts';
 import { FARGATE_PROFILE } from '../compile/fargate.ts';
 import { KARPENTER_ENTRY } from '../compile/karpenter.ts';
 import { runsAutoMode, usesFargate } from '../spec/compute-rules.ts';

@@ -1,5 +1,5 @@
 import type { Taint } from '../spec/group-schema.ts';
-import type { Tags } from './input.ts';
+import type { Purchase, Tags } from './input.ts';
 import type { Capacity, Details, Live, LiveCluster, LiveGroup, TemplateChoice } from './live.ts';
 
 export interface TagEdit {
@@ -35,7 +35,7 @@ export interface Cloud {
   resume(group: LiveGroup, processes: string[]): Promise<void>;
   terminate(instanceId: string, options: { decrement: boolean }): Promise<void>;
   /** Sets what a self-managed group launches from now on. */
-  launchFrom(group: LiveGroup, template: TemplateChoice, instanceTypes: string[]): Promise<void>;
+  launchFrom(group: LiveGroup, template: TemplateChoice, instanceTypes: string[], purchase?: Purchase): Promise<void>;
   /** Why the group's latest launch failed, if it did. */
   launchFailure(group: LiveGroup): Promise<string | undefined>;
 

@@ -29,7 +29,7 @@ function keeps(intended: IntendedGroup, group: LiveGroup): boolean {
   return (
     hasKey(intended, group) &&
     intended.type === group.type &&
-    intended.prefix === group.name.slice(0, -NAME_SUFFIX_LENGTH) &&
+    (!intended.prefix || intended.prefix === group.name.slice(0, -NAME_SUFFIX_LENGTH)) &&
     intended.roleArn === group.managed?.roleArn
   );
 }

@@ -17,6 +17,8 @@ export const ENVIRONMENT = {
 
 export type Tags = Record<string, string>;
 
+export type Purchase = { onDemandBase: number; onDemandPercent: number };
+
 export interface WantedGroup {
   key: string;
   type: Group['type'];
@@ -33,6 +35,8 @@ export interface WantedGroup {
   labels: Record<string, string>;
   taints: Taint[];
   instanceTypes: string[];
+  /** For a self-managed group that has, or is to get, a mixed instances policy. */
+  purchase?: Purchase;
   /** Tags for the Auto Scaling group alone. Those for instances are read from the newest template version. */
   hints: Tags;
   rollout: RolloutInput;

@@ -9,8 +9,7 @@ export interface LiveCluster {
   endpoint: string;
   /** Base64, as EKS gives it. */
   certificate: string;
-  /** Whether the aws-auth ConfigMap grants access. */
-  usesAwsAuth: boolean;
+  authenticationMode: 'CONFIG_MAP' | 'API_AND_CONFIG_MAP' | 'API';
 }
 
 export interface Capacity {

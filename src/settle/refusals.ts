@@ -16,6 +16,8 @@ export function templateRefusals(wanted: WantedGroup, group: LiveGroup, details:
   const kept = versionAt(details, choice);
   if (!kept)
     return hold ? [] : [`${key} has no launch template version ${pinnedVersion}. The newest is ${template.latest}.`];
+  // What another template uses is its owner's to keep.
+  if (choice?.id !== template.id) return [];
   const newest = versionAt(details, { id: template.id, version: template.latest });
   const dropped = kept.uses.filter((used) => newest && !newest.uses.includes(used));
   if (dropped.length === 0) return [];

@@ -150,7 +150,7 @@ async function prepare(run: Run, work: GroupWork): Promise<void> {
   const { wanted, group, launchFrom, stale, size, taints } = work;
   await tag(run, work);
   if (launchFrom && (stale.length === 0 || size.desired > group.size.desired))
-    await run.cloud.launchFrom(group, launchFrom, wanted.instanceTypes);
+    await run.cloud.launchFrom(group, launchFrom, wanted.instanceTypes, wanted.purchase);
   if (taints.remove.length > 0 && taints.add.length === 0) await run.cloud.setTaints(group, taints);
   await adjustSize(run, work);
 }
@@ -183,7 +183,8 @@ async function converge(
   };
   await shrink();
   if (work.taints.add.length + work.taints.remove.length > 0) await changeTaints(run, work, current());
-  if (work.launchFrom) await run.cloud.launchFrom(work.group, work.launchFrom, work.wanted.instanceTypes);
+  if (work.launchFrom)
+    await run.cloud.launchFrom(work.group, work.launchFrom, work.wanted.instanceTypes, work.wanted.purchase);
   if (work.update) await updateVersions(run, work, work.update);
   for (work = await replan(work); work.stale.length > 0; work = await replan(work)) {
     await run.checkpoint();

@@ -124,9 +124,10 @@ export const clusterFields = {
   endpoint: endpoint.optional().describe('Who can reach the Kubernetes API.'),
   authenticationMode: z
     .enum(AUTHENTICATION_MODES)
-    .exclude(['CONFIG_MAP'])
     .optional()
-    .describe("API_AND_CONFIG_MAP also honours the aws-auth ConfigMap. There's no way back from API. Default: API."),
+    .describe(
+      "API_AND_CONFIG_MAP also honours the aws-auth ConfigMap. CONFIG_MAP is for an adopted cluster. There's no way back. Default: API.",
+    ),
   kmsKeyArn: orRef(keyArn)
     .optional()
     .describe("Your own key for Kubernetes' data. It can be added, but never changed or removed."),

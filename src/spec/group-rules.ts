@@ -1,4 +1,6 @@
 // Rules about a group that involve more than one field. A field takes effect for its group, or is an error.
+
+import { checkAdoption } from './adoption.ts';
 import { checkCapacity, checkEfa, checkNetworking, checkReservation, checkWarmPool } from './capacity-rules.ts';
 import { checkOverrides } from './cluster-rules.ts';
 import { minorOf } from './fields.ts';
@@ -19,6 +21,7 @@ const RULES: ((group: Group, report: Report, cluster: Cluster) => void)[] = [
   checkInstanceTypes,
   checkSize,
   checkVersion,
+  checkAdoption,
   checkFips,
   checkWindows,
   checkCapacity,

@@ -35,6 +35,7 @@ const size = z.union([
       min: count.describe('The fewest nodes.'),
       max: count.describe('The most nodes.'),
       initial: count.describe('The count at creation. Default: `min`.'),
+      discovery: z.boolean().describe("False leaves off Cluster Autoscaler's tags. Default: true."),
     })
     .partial(),
 ]);
@@ -100,6 +101,14 @@ const dependency = z
   )
   .regex(/^(?!(?!module\.).*\.eksmith(_|$))/, 'Name a resource of your own. eksmith orders those that it makes.');
 
+const adopted = z
+  .strictObject({
+    namePrefix: z.string().describe("The prefix of the group's name. Unset if the name is a fixed one."),
+    template: z.literal(false).describe("The group doesn't run on eksmith's launch template."),
+  })
+  .partial()
+  .describe('Written by `eksmith migrate`, so that the group keeps its name.');
+
 export const groupSchema = z
   .strictObject({
     type: z
@@ -145,6 +154,7 @@ export const groupSchema = z
     hold: z.boolean().describe('Keeps nodes as they are. Changes to what they run wait until it is lifted.'),
     launchTemplateVersion: whole(1, 10_000).describe('Runs exactly this version of the launch template.'),
     renamedFrom: entryKey.describe("The group's former key. It can go once the rename is applied."),
+    adopted,
     overrides: z
       .strictObject({
         launchTemplate: overridesOf('aws_launch_template'),

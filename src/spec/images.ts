@@ -9,6 +9,7 @@ export const IMAGE_FAMILIES = [
   'windows-2022-full',
   'windows-2025-core',
   'windows-2025-full',
+  'al2',
 ] as const;
 export type ImageFamily = (typeof IMAGE_FAMILIES)[number];
 
@@ -54,9 +55,21 @@ export const FAMILIES: Record<ImageFamily, FamilyFacts> = {
     amiType: ({ architecture, variant }) => `AL2023_${AMI_ARCHITECTURE[architecture]}_${variant.toUpperCase()}`,
     source({ architecture, variant, version }, release) {
       const name = release
-        ? `amazon-eks-node-al2023-${architecture}-${variant}-${version}-v${release.split('-')[1]}`
+        ? `amazon-eks-node-al2023-${architecture}-${variant}-${version}-v${release.split('-').at(-1)}`
         : 'recommended';
       const path = `/aws/service/eks/optimized-ami/${version}/amazon-linux-2023/${architecture}/${variant}/${name}`;
+      return { release: `${path}/release_version`, id: `${path}/image_id` };
+    },
+  },
+  al2: {
+    device: '/dev/xvda',
+    minDisk: 20,
+    variant: ({ accelerator }) => (accelerator ? 'gpu' : 'standard'),
+    amiType: ({ architecture, variant }) => `AL2_${AMI_ARCHITECTURE[architecture]}${variant === 'gpu' ? '_GPU' : ''}`,
+    source({ architecture, variant, version }, release) {
+      const kind = architecture === 'arm64' ? '-arm64' : suffix(variant);
+      const name = release ? `amazon-eks${kind}-node-${version}-v${release.split('-').at(-1)}` : 'recommended';
+      const path = `/aws/service/eks/optimized-ami/${version}/amazon-linux-2${kind}/${name}`;
       return { release: `${path}/release_version`, id: `${path}/image_id` };
     },
   },

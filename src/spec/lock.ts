@@ -11,6 +11,8 @@ export const lockSchema = z.looseObject({
   addons: z.record(z.string(), z.string()).default({}),
   /** The zones of a VPC that eksmith makes, by region. */
   zones: z.record(z.string(), z.array(z.string())).default({}),
+  /** From `migrate` until it is known to be applied: a fingerprint of each adopted group. */
+  migrated: z.record(z.string(), z.string()).optional(),
 });
 
 export type Lock = z.infer<typeof lockSchema>;

@@ -12,6 +12,7 @@ export interface Size {
   initial: number;
   /** Whether an autoscaler owns the count. */
   autoscaled: boolean;
+  discovery?: false;
 }
 
 type Defaulted = 'type' | 'instanceTypes' | 'capacity' | 'version' | 'labels' | 'tags' | 'hold' | 'rollout';
@@ -88,7 +89,7 @@ function resolveGroup(key: string, own: GroupInput, cluster: ClusterInput): Grou
 function resolveSize(size: NonNullable<GroupInput['size']>): Size {
   if (typeof size === 'number') return { min: size, max: size, initial: size, autoscaled: false };
   const { min = Number.NaN, max = Number.NaN, initial = min } = size;
-  return { min, max, initial, autoscaled: true };
+  return { min, max, initial, autoscaled: true, ...(size.discovery === false && { discovery: false }) };
 }
 
 /** The line of AWS's images that a group runs, unless it has a custom image. */

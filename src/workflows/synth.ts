@@ -1,9 +1,11 @@
 import { join } from 'node:path';
 import { compile, render } from '../compile/index.ts';
 import { EksmithError } from '../errors.ts';
+import { editedSince } from '../migrate/first-apply.ts';
 import { LOCK_FILE, writeLock } from '../project/lock-file.ts';
 import { OUTPUT_FILE } from '../project/terraform-files.ts';
 import { readText, writeText } from '../project/text.ts';
+import { MARKS } from '../settle/marks.ts';
 import { strandedDns, strandedGroups } from '../spec/first-pods.ts';
 import { isEmpty, missingEntries } from '../spec/lock.ts';
 import type { Document } from '../terraform/document.ts';
@@ -34,6 +36,8 @@ export async function synthesise(
   const { folder, cluster, lock, root } = project;
   const stale = (name: string): EksmithError =>
     new EksmithError('stale-output', `${name} is out of date. Run \`eksmith synth\`.`);
+  const edited = editedSince(lock.migrated ?? {}, cluster);
+  if (edited.length > 0) await confirmMigration(project, edited);
   const incomplete = !isEmpty(missingEntries(cluster, lock));
   if (incomplete) {
     if (options.check) throw stale(LOCK_FILE);
@@ -45,10 +49,23 @@ export async function synthesise(
   // Git may have checked the file out with other line ends.
   const changed = (await readText(file, 200))?.replaceAll('\r\n', '\n') !== text;
   if (changed && options.check) throw stale(OUTPUT_FILE);
-  if (incomplete) await writeLock(folder, lock);
+  if (incomplete || (edited.length > 0 && !options.check)) await writeLock(folder, lock);
   if (changed) {
     await writeText(file, text);
     for (const warning of [...strandedDns(cluster), ...strandedGroups(cluster)]) progress(options, warning);
   }
   return { file, changed, document };
+}
+
+/** Plain applies read only the output, so refusing to write it guards them too. */
+async function confirmMigration(project: Project, edited: string[]): Promise<void> {
+  const groups = await (await awsOf(project)).cloud.groups();
+  if (!groups.some(({ key = '', tags }) => project.lock.migrated?.[key] && MARKS.settled in tags)) {
+    const remedy = 'Until then nothing would drain its nodes. Revert the edit, apply, and make it again.';
+    throw new EksmithError(
+      'refused',
+      `${edited.join(', ')} can't be edited before the migration has been applied. ${remedy}`,
+    );
+  }
+  delete project.lock.migrated;
 }

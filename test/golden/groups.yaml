@@ -33,7 +33,7 @@ aws_launch_template:
       - resource_type: network-interface
         tags: ${merge(local.eksmith_tags, {"Name" = "prod-batch", "eksmith:group" = "batch"})}
     tags: {}
-    user_data: '${base64encode("MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=\"eksmith-part\"\n\n--eksmith-part\nContent-Type: application/node.eks.aws\n\n${jsonencode({"apiVersion" = "node.eks.aws/v1alpha1", "kind" = "NodeConfig", "spec" = {"cluster" = {"apiServerEndpoint" = aws_eks_cluster.eksmith.endpoint, "certificateAuthority" = aws_eks_cluster.eksmith.certificate_authority[0].data, "cidr" = aws_eks_cluster.eksmith.kubernetes_network_config[0].service_ipv4_cidr, "name" = "prod"}, "kubelet" = {"flags" = ["--node-labels=eksmith/group=batch"]}}})}\n--eksmith-part--\n")}'
+    user_data: '${base64encode("MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=\"eksmith-part\"\n\n--eksmith-part\nContent-Type: application/node.eks.aws\n\n${jsonencode({"apiVersion" = "node.eks.aws/v1alpha1", "kind" = "NodeConfig", "spec" = {"cluster" = {"apiServerEndpoint" = aws_eks_cluster.eksmith.endpoint, "certificateAuthority" = aws_eks_cluster.eksmith.certificate_authority[0].data, "cidr" = aws_eks_cluster.eksmith.kubernetes_network_config[0].service_ipv4_cidr, "name" = "prod"}, "kubelet" = {"flags" = ["--node-labels=eksmith/group=batch,k8s.amazonaws.com/accelerator=nvidia"]}}})}\n--eksmith-part--\n")}'
     vpc_security_group_ids:
       - ${aws_eks_cluster.eksmith.vpc_config[0].cluster_security_group_id}
   eksmith_system:
@@ -94,7 +94,7 @@ aws_eks_node_group:
         - version
         - release_version
         - taint
-    node_group_name_prefix: '${terraform_data.eksmith_origin_system.input.shape == local.eksmith_origin_system_shape ? terraform_data.eksmith_origin_system.input.prefix : "${substr(terraform_data.eksmith_origin_system.input.prefix, 0, 30)}${local.eksmith_origin_system_shape}-"}'
+    node_group_name_prefix: '${(terraform_data.eksmith_origin_system.input.shape == local.eksmith_origin_system_shape ? terraform_data.eksmith_origin_system.input.prefix : "${substr(coalesce(terraform_data.eksmith_origin_system.input.prefix, "system-"), 0, 30)}${local.eksmith_origin_system_shape}-") == "" ? null : (terraform_data.eksmith_origin_system.input.shape == local.eksmith_origin_system_shape ? terraform_data.eksmith_origin_system.input.prefix : "${substr(coalesce(terraform_data.eksmith_origin_system.input.prefix, "system-"), 0, 30)}${local.eksmith_origin_system_shape}-")}'
     node_repair_config:
       enabled: true
     node_role_arn: ${aws_iam_role.eksmith_nodes_managed.arn}
@@ -133,6 +133,7 @@ aws_autoscaling_group:
         - mixed_instances_policy
         - tag
         - suspended_processes
+        - launch_template
     max_size: 40
     min_size: 0
     mixed_instances_policy:
@@ -148,7 +149,7 @@ aws_autoscaling_group:
         override:
           - instance_type: g5.xlarge
           - instance_type: g6.xlarge
-    name_prefix: '${terraform_data.eksmith_origin_batch.input.shape == local.eksmith_origin_batch_shape ? terraform_data.eksmith_origin_batch.input.prefix : "${substr(terraform_data.eksmith_origin_batch.input.prefix, 0, 30)}${local.eksmith_origin_batch_shape}-"}'
+    name_prefix: '${(terraform_data.eksmith_origin_batch.input.shape == local.eksmith_origin_batch_shape ? terraform_data.eksmith_origin_batch.input.prefix : "${substr(coalesce(terraform_data.eksmith_origin_batch.input.prefix, "batch-"), 0, 30)}${local.eksmith_origin_batch_shape}-") == "" ? null : (terraform_data.eksmith_origin_batch.input.shape == local.eksmith_origin_batch_shape ? terraform_data.eksmith_origin_batch.input.prefix : "${substr(coalesce(terraform_data.eksmith_origin_batch.input.prefix, "batch-"), 0, 30)}${local.eksmith_origin_batch_shape}-")}'
     suspended_processes:
       - AZRebalance
     tag:
@@ -170,6 +171,9 @@ aws_autoscaling_group:
       - key: k8s.io/cluster-autoscaler/node-template/label/eksmith/group
         propagate_at_launch: false
         value: batch
+      - key: k8s.io/cluster-autoscaler/node-template/label/k8s.amazonaws.com/accelerator
+        propagate_at_launch: false
+        value: nvidia
       - key: k8s.io/cluster-autoscaler/node-template/resources/ephemeral-storage
         propagate_at_launch: false
         value: 50Gi

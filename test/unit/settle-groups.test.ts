@@ -240,7 +240,7 @@ describe('what is not ours', () => {
   test('the last managed group on a role stays while aws-auth lets other nodes in by it', async () => {
     const own = { key: 'own', size: 1 };
     const world = await World.with([own, { key: 'eks', type: 'managed', size: 1 }]);
-    world.cloud.live.usesAwsAuth = true;
+    world.cloud.live.authenticationMode = 'API_AND_CONFIG_MAP';
     world.cloud.profiles = ['node'];
     await expect(world.apply([own])).rejects.toThrow('out of aws-auth, which would cut off own');
     world.cloud.profiles = [];

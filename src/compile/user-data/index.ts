@@ -8,6 +8,8 @@ import { windowsUserData } from './windows.ts';
 
 export function userData(group: Group, join: Join): Text | undefined {
   const { family } = group.image;
+  // An AL2 group is held on the template that it came with, so no node boots from ours.
+  if (family === 'al2') return undefined;
   const write =
     family === 'al2023' ? al2023UserData : family === 'bottlerocket' ? bottlerocketUserData : windowsUserData;
   return write(group, joinsByItself(group) ? join : undefined);

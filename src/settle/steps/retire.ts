@@ -71,7 +71,7 @@ async function freeze(run: Run, stale: LiveGroup): Promise<void> {
 
 /** EKS takes a role out of aws-auth with its last managed group, whoever else relies on that. */
 export async function checkAwsAuth(run: Run, work: Work, all: LiveGroup[]): Promise<void> {
-  if (!run.cluster.usesAwsAuth) return;
+  if (run.cluster.authenticationMode === 'API') return;
   const leaving = work.retiring.map(({ group }) => group);
   const staying = all.filter(({ type, name }) => !leaving.some((group) => group.type === type && group.name === name));
   for (const role of new Set(leaving.flatMap(({ managed }) => managed?.roleArn ?? []))) {

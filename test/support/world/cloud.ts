@@ -21,7 +21,7 @@ export class WorldCloud implements Cloud {
     version: '1.34',
     endpoint: '',
     certificate: '',
-    usesAwsAuth: false,
+    authenticationMode: 'API',
   };
   /** The instance profiles of the node role, if it has no access entry. */
   profiles: string[] = [];
