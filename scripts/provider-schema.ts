@@ -4,12 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Shape } from '../src/spec/overrides.ts';
-
-type AttributeType = string | [string, AttributeType];
-interface Block {
-  attributes?: Record<string, { type: AttributeType; optional?: boolean; required?: boolean }>;
-  block_types?: Record<string, { nesting_mode: string; max_items?: number; block: Block }>;
-}
+import { type AttributeType, type BlockSchema, readProviderSchema } from '../src/terraform/provider-schema.ts';
 
 const RESOURCES = ['aws_autoscaling_group', 'aws_eks_cluster', 'aws_eks_node_group', 'aws_launch_template'];
 
@@ -18,7 +13,7 @@ function attributeShape(type: AttributeType): Shape {
   return type[0] === 'map' ? 'map' : [attributeShape(type[1])];
 }
 
-function blockShape({ attributes = {}, block_types = {} }: Block): Shape {
+function blockShape({ attributes = {}, block_types = {} }: BlockSchema): Shape {
   return Object.fromEntries([
     ...Object.entries(attributes)
       .filter(([, { optional, required }]) => optional || required)
@@ -37,10 +32,8 @@ export function providerModule(env: NodeJS.ProcessEnv): string {
   try {
     writeFileSync(join(cwd, 'main.tf'), 'provider "aws" {}\n');
     tofu('init');
-    const [provider] = Object.values<{ resource_schemas: Record<string, { block: Block }> }>(
-      JSON.parse(tofu('providers', 'schema', '-json')).provider_schemas,
-    );
-    const shapes = RESOURCES.map((type) => [type, blockShape(provider?.resource_schemas[type]?.block ?? {})]);
+    const { resource } = readProviderSchema(tofu('providers', 'schema', '-json'));
+    const shapes = RESOURCES.map((type) => [type, blockShape(resource[type]?.block ?? {})]);
     return `// Written by \`npm run generate\` from the schema of hashicorp/aws.
 export const providerShapes = ${JSON.stringify(Object.fromEntries(shapes), null, 2)} as const;
 `;
