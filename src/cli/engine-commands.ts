@@ -1,17 +1,12 @@
 // Commands that run the engine.
 import type { Command } from 'commander';
 import { plural } from '../words.ts';
-import { type ApplyOptions, apply, destroy } from '../workflows/apply.ts';
+import { apply, destroy } from '../workflows/apply.ts';
 import { plan } from '../workflows/plan.ts';
 import { roll } from '../workflows/roll.ts';
 import { engineCommand, print } from './command.ts';
 import { maxDisturbedOption, printReport, withReportOptions } from './report-commands.ts';
-import { catchInterrupts, terminalHost } from './terminal.ts';
-
-function atTerminal(options: ApplyOptions & { json?: boolean }): ApplyOptions {
-  const interrupts = catchInterrupts();
-  return { ...options, ...interrupts, host: terminalHost(options, interrupts.signal) };
-}
+import { atTerminal } from './terminal.ts';
 
 function planCommand(program: Command, usage: string, description: string): Command {
   return engineCommand(program, usage, description)

@@ -8,12 +8,15 @@ function beside(running: (string | number | null)[], newest: string | number | n
   return newest === null || text === String(newest) ? text : `${text} (newest ${newest})`;
 }
 
-function notes([key, { hold, pending, mistagged, unfinished, release }]: [string, GroupStatus]): string[] {
-  const postponed = pending.length > 0 ? `postpones ${pending.join('; ')}` : 'postpones nothing';
+function notes([key, group]: [string, GroupStatus]): string[] {
+  const { hold, pending, mistagged, unfinished, release, staleNodes, prerequisites } = group;
+  const lifting = `Lifting the hold replaces ${plural(staleNodes.length, 'node')}.`;
+  const postponed = pending.length > 0 ? `postpones ${pending.join('; ')}. ${lifting}` : 'postpones nothing.';
   return [
     hold
-      ? `${key} is held, which ${postponed}.`
+      ? `${key} is held, which ${postponed}`
       : pending.length > 0 && `${key} changes at the next apply: ${pending.join('; ')}.`,
+    ...prerequisites.map((step) => `  First: ${step}`),
     release.locked !== release.newest &&
       release.newest &&
       `${key} is locked to ${release.locked}. \`eksmith update\` moves it.`,

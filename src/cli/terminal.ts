@@ -36,7 +36,7 @@ async function ask(question: string, signal?: AbortSignal): Promise<boolean> {
 }
 
 /** From now on, a first signal stops the engine gently, and a second at once. */
-export function catchInterrupts(): Required<Interrupts> {
+function catchInterrupts(): Required<Interrupts> {
   const [gentle, forced] = [new AbortController(), new AbortController()];
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
     process.on(name, () => {
@@ -49,4 +49,10 @@ export function catchInterrupts(): Required<Interrupts> {
     });
   }
   return { signal: gentle.signal, forceSignal: forced.signal };
+}
+
+/** A command's options, with what a workflow that runs the engine needs from the terminal. */
+export function atTerminal<Given extends { json?: boolean }>(options: Given): Given & Interrupts & { host: Host } {
+  const interrupts = catchInterrupts();
+  return { ...options, ...interrupts, host: terminalHost(options, interrupts.signal) };
 }

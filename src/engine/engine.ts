@@ -102,8 +102,13 @@ export class Engine {
   }
 
   /** Takes no lock. */
-  async state(): Promise<State> {
-    return readState(await this.#initialised(() => this.#output(['state', 'pull', '-no-color'])));
+  state(): Promise<State> {
+    return this.#initialised(() => this.stateAsIs());
+  }
+
+  /** Fails where `state` would run `init`. */
+  async stateAsIs(): Promise<State> {
+    return readState(await this.#output(['state', 'pull', '-no-color']));
   }
 
   init(...flags: string[]): Promise<unknown> {

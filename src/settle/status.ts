@@ -19,6 +19,8 @@ export interface GroupStatus {
   mistagged: string[];
   /** What the next apply changes on nodes or, with a hold, what that postpones. */
   pending: string[];
+  /** What must change in the file before its hold can be lifted. */
+  prerequisites: string[];
   /** Whether a settle stopped part of the way. */
   unfinished: boolean;
 }
@@ -27,7 +29,7 @@ export interface GroupStatus {
 export function statusOf(
   work: GroupWork,
   live: Live,
-  facts: { hold: boolean; controlPlane: string; newestRelease?: string },
+  facts: { hold: boolean; prerequisites: string[]; controlPlane: string; newestRelease?: string },
 ): GroupStatus {
   const { wanted, group, update, stale, differences, tags } = work;
   const sources = group.managed || group.instances.length === 0 ? [group] : group.instances;
@@ -53,7 +55,8 @@ export function statusOf(
     kubernetesVersion: { running: runningVersion(group, live) ?? null, newest: facts.controlPlane },
     staleNodes: (update ? group.instances : stale).map(({ id }) => id),
     mistagged: tags.resources.flatMap(({ ids }) => ids),
-    pending: differences,
+    pending: wanted.template.id ? differences : ["moving to eksmith's launch template"],
+    prerequisites: facts.prerequisites,
     unfinished: isUnfinished(group),
   };
 }

@@ -3,8 +3,10 @@ import { wantedSettings } from '../compile/wanted.ts';
 import { readLive } from '../settle/cloud.ts';
 import type { WantedGroup } from '../settle/input.ts';
 import type { LiveGroup } from '../settle/live.ts';
+import { MARKS } from '../settle/marks.ts';
 import { type GroupStatus, statusOf } from '../settle/status.ts';
 import { hasKey, isPaused, planWork } from '../settle/work.ts';
+import { prerequisitesOf } from '../spec/adoption.ts';
 import { imageKey, lockNeeds } from '../spec/lock.ts';
 import { type Cluster, type Group, imageLineOf } from '../spec/resolve.ts';
 import { NAME_SUFFIX_LENGTH } from '../terraform/names.ts';
@@ -38,7 +40,9 @@ export async function status(options: LiveOptions = {}): Promise<Status> {
   const wanted = cluster.groups.flatMap((group): WantedGroup[] => {
     const running = newestOf(group, groups);
     if (!running) return [];
-    const id = running.template?.id ?? '';
+    // An adopted group may still launch from a template that isn't ours.
+    const versions = [...(live.templates.get(running.template?.id ?? '')?.values() ?? [])];
+    const id = (versions.some(({ tags }) => MARKS.group in tags) && running.template?.id) || '';
     const latest = Math.max(0, ...(live.templates.get(id)?.keys() ?? []));
     return [{ ...wantedSettings(project, group), hold: false, name: running.name, template: { id, latest } }];
   });
@@ -46,7 +50,12 @@ export async function status(options: LiveOptions = {}): Promise<Status> {
   const statuses = cluster.groups.flatMap((group) => {
     const each = work.groups.find((other) => other.wanted.key === group.key);
     const line = imageLineOf(group);
-    const facts = { hold: group.hold, controlPlane: version, newestRelease: line && releases.get(imageKey(line)) };
+    const facts = {
+      hold: group.hold,
+      prerequisites: prerequisitesOf(group),
+      controlPlane: version,
+      newestRelease: line && releases.get(imageKey(line)),
+    };
     return each ? [[group.key, statusOf(each, live, facts)] as const] : [];
   });
   return {
@@ -61,7 +70,7 @@ export async function status(options: LiveOptions = {}): Promise<Status> {
 
 /** During a replacement, two groups have one key. */
 function newestOf(group: Group, groups: LiveGroup[]): LiveGroup | undefined {
-  const made = ({ name }: LiveGroup): string => name.slice(-NAME_SUFFIX_LENGTH);
+  const made = ({ name }: LiveGroup): string => /^\d{14}/.exec(name.slice(-NAME_SUFFIX_LENGTH))?.input ?? '';
   return groups
     .filter((each) => hasKey(group, each) && each.type === group.type)
     .sort((a, b) => made(b).localeCompare(made(a)))[0];

@@ -38,7 +38,11 @@ export class Deployment {
   readonly file: any;
   #client: KubernetesClient | undefined;
 
-  constructor(file: object) {
+  /** False leaves eksmith.yaml to the commands. */
+  saves: boolean;
+
+  constructor(file: object, { saves = true } = {}) {
+    this.saves = saves;
     this.file = file;
     mkdirSync(this.folder);
     this.save();
@@ -60,7 +64,7 @@ export class Deployment {
   }
 
   save(others: Record<string, string> = {}) {
-    const files = { 'eksmith.yaml': stringify(this.file), ...others };
+    const files = { ...(this.saves && { 'eksmith.yaml': stringify(this.file) }), ...others };
     for (const [name, text] of Object.entries(files)) writeFileSync(join(this.folder, name), text);
   }
 

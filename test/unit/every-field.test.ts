@@ -70,7 +70,9 @@ function outcome(group: object) {
   const file = { ...BASE, nodeGroups: { linux, subject: group } };
   const { cluster, problems } = check(file, (checked, report) => checkLimits(checked, summariseRoot([]), report));
   if (problems.length > 0) return 'an error';
-  const document = compile(cluster, fakeLock(cluster));
+  const lock = fakeLock(cluster);
+  for (const [key, image] of Object.entries(lock.images)) image.ids[cluster.region] = key;
+  const document = compile(cluster, lock);
   document.blocks.delete(GATE);
   return JSON.stringify([[...document.blocks], document.locals, document.moves]);
 }
