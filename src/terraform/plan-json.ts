@@ -19,8 +19,6 @@ export interface PlannedObject extends Omit<ResourceChange, 'action'> {
   createsFirst: boolean;
   /** The attributes that force a replacement. */
   forcedBy: string[];
-  /** The attributes that force a replacement. */
-  forcedBy: string[];
   before?: Attributes;
   /** Without the values that `unknown` marks. */
   after?: Attributes;
@@ -104,7 +102,6 @@ function toObject(raw: RawChange): PlannedObject {
     name,
     index,
     deposed: !!raw.deposed,
-    forcedBy: ((change.replace_paths ?? []) as unknown[][]).map((path) => path.join('.')),
     createsFirst: change.actions[0] === 'create',
     forcedBy: Array.isArray(change.replace_paths) ? change.replace_paths.map((path) => String(path?.[0])) : [],
     before: change.before ?? undefined,
