@@ -5,8 +5,10 @@ import type { StateObject } from '../terraform/state.ts';
 
 type Attributes = Record<string, unknown>;
 
-/** Left out, these would take a default that is not false, 0 or empty. */
+/** Left out, these would not come out as false, 0 or empty. */
 const SET_EVEN_IF_BLANK = new Set([
+  'aws_autoscaling_group.desired_capacity',
+  'aws_autoscaling_group.on_demand_percentage_above_base_capacity',
   'aws_autoscaling_schedule.desired_capacity',
   'aws_autoscaling_schedule.max_size',
   'aws_autoscaling_schedule.min_size',
@@ -66,20 +68,22 @@ function settable(object: StateObject): Attributes {
   return attributes;
 }
 
-function isWritten(type: string, name: string, schema: AttributeSchema, value: unknown, nested: boolean): boolean {
+function isWritten(type: string, name: string, schema: AttributeSchema, value: unknown, filledIn: boolean): boolean {
   if (value === null || value === undefined) return false;
   if (schema.required || SET_EVEN_IF_BLANK.has(`${type}.${name}`)) return true;
   if (!schema.optional || schema.deprecated || isBlank(value)) return false;
-  return !schema.computed || nested || CHOSEN.has(name);
+  return !schema.computed || filledIn || CHOSEN.has(name);
 }
 
-function blockSettings(type: string, state: Attributes, schema: BlockSchema, nested: boolean): Body {
+/** With `filledIn`, all that the provider fills in is written too, as it always is in nested blocks. */
+export function blockSettings(type: string, state: Attributes, schema: BlockSchema, filledIn: boolean): Body {
   const body: Body = {};
   for (const [name, attribute] of Object.entries(schema.attributes ?? {})) {
-    if (isWritten(type, name, attribute, state[name], nested)) body[name] = state[name] as Value;
+    if (isWritten(type, name, attribute, state[name], filledIn)) body[name] = state[name] as Value;
   }
   // A launch template is named by one or the other.
   if (body.id) delete body.name;
+  if (body.launch_template_id) delete body.launch_template_name;
   for (const [name, { block, min_items }] of Object.entries(schema.block_types ?? {})) {
     if (block.deprecated) continue;
     const items = [state[name]].flat().filter(isObject);
