@@ -9,7 +9,8 @@ const e2e = {
   name: 'e2e',
   include: ['test/e2e/**/*.test.ts'],
   globalSetup: ['test/support/global-setup.ts'],
-  maxWorkers: 2,
+  // The provider sleeps through much of an apply.
+  maxWorkers: 3,
   sequence: { groupOrder: 1 },
   testTimeout: 10 * MINUTE,
   hookTimeout: 10 * MINUTE,

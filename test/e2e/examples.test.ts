@@ -1,12 +1,12 @@
 // Starting an engine costs seconds, so one root calls every example as a module, and each engine validates once.
-import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { synth } from '../../src/index.ts';
 import { FILE_NAMES } from '../../src/project/load.ts';
-import { env } from '../support/account.ts';
+import { clients, createNetwork, env } from '../support/account.ts';
 import { start } from '../support/deployment.ts';
 
 const SOURCE = fileURLToPath(new URL('../../examples', import.meta.url));
@@ -24,6 +24,7 @@ const FAULTS = {
 
 const root = mkdtempSync(join(tmpdir(), 'eksmith examples '));
 const backends = [];
+const PROVIDER = { aws: { region: 'us-east-1' } };
 
 function writeRoot(folder, body) {
   mkdirSync(folder, { recursive: true });
@@ -94,4 +95,51 @@ describe.each(['tofu', 'terraform'])('%s', (engine) => {
       await init(engine, folder);
     }
   });
+});
+
+/** One provider for all, where an example's own would be the same. */
+async function rootOf(name, examples) {
+  const folder = join(root, name);
+  for (const example of examples) {
+    const file = join(root, 'examples', example, 'eksmith.tf.json');
+    const document = JSON.parse(readFileSync(file, 'utf8'));
+    if (JSON.stringify(document.provider) === JSON.stringify(PROVIDER)) delete document.provider;
+    writeFileSync(file, JSON.stringify(document));
+  }
+  const modules = examples.map((example) => [example.replaceAll('/', '_'), { source: `../examples/${example}` }]);
+  writeRoot(folder, { provider: PROVIDER, module: Object.fromEntries(modules) });
+  await init('tofu', folder);
+  return async (...args) => {
+    const { code, output } = await start('tofu', [...args, '-input=false', '-no-color', '-parallelism=40'], folder)
+      .done;
+    expect(code, output.slice(-6000)).toBe(0);
+    return output;
+  };
+}
+
+const lastLine = (example) => {
+  const name = FILE_NAMES.find((file) => existsSync(join(SOURCE, example, file)));
+  return readFileSync(join(SOURCE, example, name), 'utf8')
+    .trim()
+    .split('\n')
+    .at(-1);
+};
+const PLAN_ONLY = EXAMPLES.filter((example) => lastLine(example).includes('can plan this, but not apply it'));
+const APPLIED = EXAMPLES.filter((example) => !PLAN_ONLY.includes(example));
+
+test(`${APPLIED.length} examples apply, and then plan empty`, async () => {
+  // One example looks its network up by tags.
+  const { vpcId, subnetIds } = await createNetwork();
+  const { ec2 } = clients();
+  await ec2.createTags({ Resources: [vpcId], Tags: [{ Key: 'Name', Value: 'main' }] });
+  await ec2.createTags({ Resources: subnetIds, Tags: [{ Key: 'kubernetes.io/role/internal-elb', Value: '1' }] });
+  const tofu = await rootOf('applied', APPLIED);
+  await tofu('apply', '-auto-approve');
+  expect(await tofu('plan', '-detailed-exitcode')).toContain('No changes');
+});
+
+test.runIf(PLAN_ONLY.length > 0)(`the provider plans the other ${PLAN_ONLY.length}`, async () => {
+  const tofu = await rootOf('planned', PLAN_ONLY);
+  const output = await tofu('plan');
+  for (const example of PLAN_ONLY) expect(output).toContain(`# module.${example.replaceAll('/', '_')}.`);
 });
