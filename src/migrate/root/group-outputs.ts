@@ -90,14 +90,14 @@ function version17Outputs(adoption: Adoption): Body {
   );
   const keys = workers.map(([key]) => key);
   const listed = (field: string): Ref =>
-    expr`[for key in ${keys} : ${SELF_MANAGED}[key].${ref(field)} if can(${SELF_MANAGED}[key])]`;
+    expr`[for key in ${keys} : ${SELF_MANAGED}[key].${ref(field)} if contains(keys(${SELF_MANAGED}), key)]`;
   const templates = (name: string): Ref => {
     const entries = workers.flatMap(([key, group]) =>
       adoption.source.objects
         .filter((it) => it.type === 'aws_launch_template' && it.name === group.name && it.index === group.index)
         .map(({ attributes }) => ({ key, value: attributes[name] as Value })),
     );
-    return expr`[for template in ${entries} : template.value if can(${SELF_MANAGED}[template.key])]`;
+    return expr`[for template in ${entries} : template.value if contains(keys(${SELF_MANAGED}), template.key)]`;
   };
   const oldKeys = Object.fromEntries(groupsOf(adoption, 'managed').map(([key, { index }]) => [key, index]));
   const nodeGroup = {
