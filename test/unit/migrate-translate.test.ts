@@ -144,6 +144,21 @@ describe('translate', () => {
     expect(notes).toContain('packages: [jq]');
   });
 
+  it.each([
+    [{ team: 'a' }, { ops: { principal: `${IAM}:role/ops`, policies: ['cluster-admin'] } }],
+    [{}, undefined],
+  ])("models an admin's entry unless it looks like the creator's: tags %j", (tags, access) => {
+    const principal_arn = `${IAM}:role/ops`;
+    const policy_arn = 'arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy';
+    const entry = resource('aws_eks_access_entry.this', { principal_arn, tags }, { index: 'ops' });
+    const policy = resource('aws_eks_access_policy_association.this', {
+      principal_arn,
+      policy_arn,
+      access_scope: [{ type: 'cluster' }],
+    });
+    expect(translated(stateOf(cluster(), entry, policy)).file.access).toEqual(access);
+  });
+
   it("reads Bottlerocket's settings", () => {
     const toml =
       '[settings.kubernetes]\ncluster-name = "shop"\nnode-taints = { a = "b:NoExecute" }\n[settings.kernel]\nlockdown = "integrity"';

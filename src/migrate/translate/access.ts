@@ -1,10 +1,10 @@
 import { address } from '../../compile/addresses.ts';
-import { accessPolicies } from '../../spec/access-policies.ts';
+import { accessPolicies, CLUSTER_ADMIN } from '../../spec/access-policies.ts';
 import type { AccessEntry } from '../../spec/access-schema.ts';
 import { check } from '../../spec/check.ts';
 import type { ClusterInput } from '../../spec/schema.ts';
 import type { StateObject } from '../../terraform/state.ts';
-import { type Context, freeKey, ofType, unlessEmpty } from './attributes.ts';
+import { type Context, freeKey, ofType, tagsOf, unlessEmpty } from './attributes.ts';
 
 const SHORT_NAMES = ['cluster-admin', 'admin', 'admin-view', 'edit', 'view'];
 
@@ -23,6 +23,9 @@ export function translateAccess({ source, names, modelled }: Context, file: Clus
       policies: unlessEmpty(associations.map(policyOf)),
       groups: unlessEmpty((groups ?? []) as string[]),
     };
+    // The handover step could take such an entry for the creator's, and delete it.
+    const untagged = !unlessEmpty({ ...tagsOf(object), ...tagsOf(object, 'tags_all') });
+    if (untagged && !entry.groups && associations.some((one) => policyName(one) === CLUSTER_ADMIN)) continue;
     const { problems } = check({ ...file, access: { [key]: entry } });
     if (problems.some(({ path }) => path[0] === 'access')) continue;
     access[key] = entry;
