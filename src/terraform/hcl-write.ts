@@ -1,4 +1,4 @@
-// Writes Terraform's native syntax for people to read and edit, laid out as `fmt` would.
+// Writes Terraform's native syntax for people to read and edit.
 import { type Body, isObject, isRef, type Ref, ref, toHcl, type Value } from './expression.ts';
 import type { BlockSchema } from './provider-schema.ts';
 

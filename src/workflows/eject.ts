@@ -15,7 +15,7 @@ import { type Options, progress } from './host.ts';
 import { surveyNodes } from './survey.ts';
 import { inWorkspace, type Workspace } from './workspace.ts';
 
-/** Replaces eksmith's files with plain Terraform, and resolves to the paths that it wrote. It never applies. */
+/** Replaces eksmith's files with plain Terraform, and names those written or removed. It never applies. */
 export function eject(options: Options & EngineOptions = {}): Promise<{ files: string[] }> {
   return inWorkspace(options, async (workspace) => {
     const { project, document, engine } = workspace;
@@ -31,7 +31,7 @@ export function eject(options: Options & EngineOptions = {}): Promise<{ files: s
     ]);
     progress(options, `Planning with ${name}`);
     await withEdits(project.folder, edits, () => prove(workspace));
-    return { files: [join(project.folder, name)] };
+    return { files: [...edits.keys()] };
   });
 }
 
