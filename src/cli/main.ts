@@ -6,6 +6,7 @@ import { addClusterCommands } from './cluster-commands.ts';
 import { EXIT } from './command.ts';
 import { addEngineCommands } from './engine-commands.ts';
 import { addFileCommands } from './file-commands.ts';
+import { addMigrationCommands } from './migration-commands.ts';
 import { addReportCommands } from './report-commands.ts';
 import { say } from './terminal.ts';
 
@@ -24,6 +25,7 @@ addFileCommands(program);
 addReportCommands(program);
 addEngineCommands(program);
 addClusterCommands(program);
+addMigrationCommands(program);
 
 try {
   await program.parseAsync();

@@ -1,3 +1,4 @@
+import { lacksTemplate } from '../spec/adoption.ts';
 import { attribute } from '../terraform/document.ts';
 import { type Body, call, ref } from '../terraform/expression.ts';
 import { groupAddresses } from './addresses.ts';
@@ -57,7 +58,7 @@ function groupOutput(built: BuiltGroup): Body {
     [`${kind}_id`]: attribute(address, 'id'),
     [`${kind}_arn`]: attribute(address, 'arn'),
     autoscaling_group_name: autoScalingGroupName(built),
-    launch_template_id: attribute(groupAddresses(group).template, 'id'),
+    launch_template_id: lacksTemplate(group) ? null : attribute(groupAddresses(group).template, 'id'),
     iam_role_arn: role.arn,
     iam_role_name: role.name,
   };

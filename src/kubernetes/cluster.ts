@@ -48,7 +48,7 @@ export class KubernetesCluster implements Kubernetes {
     try {
       return (await Promise.all(Object.entries(RIGHTS).map(review))).flat();
     } catch (cause) {
-      if (hasStatus(cause, 401)) return ['sign in'];
+      if (hasStatus(cause, 401)) return ['do anything'];
       if (!(cause instanceof KubernetesError)) throw cause;
       const remedy = 'Run from inside the VPC, or set endpoint.public in an apply of its own.';
       throw new EksmithError(

@@ -25,8 +25,8 @@ const EDITS = [
 test('nothing refers to the gate, and only the gate to settle', () => {
   const document = compileJson({ nodeDefaults: LARGER, nodeGroups: START });
   const { eksmith_gate } = document.resource.terraform_data;
-  expect(eksmith_gate).toEqual({ input: `\${${SETTLE}.id}` });
-  delete eksmith_gate.input;
+  expect(eksmith_gate).toEqual({ input: { settle: `\${${SETTLE}.id}`, groups: expect.anything() } });
+  delete eksmith_gate.input.settle;
   expect(JSON.stringify(document)).not.toMatch(/terraform_data\.eksmith_(settle|gate)/);
 });
 

@@ -32,7 +32,7 @@ function withStandIns(document: Compiled): Compiled {
   const { terraform_data, ...aws } = resource;
   for (const [type, named] of Object.entries(aws)) {
     for (const [name, { lifecycle, depends_on, ...input }] of Object.entries<Compiled>(named)) {
-      const { ignore_changes = [], ...kept } = lifecycle ?? {};
+      const { ignore_changes = [], postcondition: _, ...kept } = lifecycle ?? {};
       const triggers_replace = FORCES_NEW.filter((key) => !ignore_changes.includes(key)).map((key) => input[key]);
       terraform_data[`${type}-${name}`] = { input, triggers_replace, lifecycle: kept, depends_on };
     }
