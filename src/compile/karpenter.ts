@@ -6,16 +6,12 @@ import { address, namePrefix } from './addresses.ts';
 import { clusterAttribute } from './cluster.ts';
 import type { Context } from './context.ts';
 import { controllerStatements } from './karpenter-policy.ts';
+import { CNI_POLICY, NODE_POLICIES } from './node-role.ts';
 import { addRole, addStatements, ec2Principal, policyDocument, type Role, trustService } from './role.ts';
 
 export const KARPENTER_ENTRY = address('aws_eks_access_entry', 'karpenter', 'nodes');
 
-const NODE_POLICIES = [
-  'AmazonEKSWorkerNodePolicy',
-  'AmazonEC2ContainerRegistryPullOnly',
-  'AmazonEKS_CNI_Policy',
-  'AmazonSSMManagedInstanceCore',
-];
+const POLICIES = [...NODE_POLICIES, CNI_POLICY, 'AmazonSSMManagedInstanceCore'];
 
 /** The source and type of each event that warns of a node's end. */
 const EVENTS = {
@@ -35,7 +31,7 @@ export function addKarpenter(context: Context): void {
 function addNodeRole(context: Context): Role {
   const { cluster, document } = context;
   const name = ['karpenter', 'nodes'];
-  const policies = [...NODE_POLICIES, ...(cluster.nodeRole?.policies ?? []), ...(cluster.karpenter?.policies ?? [])];
+  const policies = [...POLICIES, ...(cluster.nodeRole?.policies ?? []), ...(cluster.karpenter?.policies ?? [])];
   const plain = addRole(context, name, [trustService(ec2Principal(context))], policies);
   // AWS's CNI policy has the rest of what IPv6 needs.
   const ipv6 = cluster.network.ipFamily === 'ipv6' ? [{ Action: 'ec2:AssignIpv6Addresses', Resource: '*' }] : [];

@@ -1,4 +1,5 @@
-import { CNI, isWindows } from '../spec/addons.ts';
+import { CNI } from '../spec/addons.ts';
+import { isWindows } from '../spec/images.ts';
 import type { Group } from '../spec/resolve.ts';
 import { type Address, attribute } from '../terraform/document.ts';
 import { type Body, isRef, type Text } from '../terraform/expression.ts';
@@ -12,11 +13,12 @@ export interface NodeRole extends Role {
   profileArn?: Text;
 }
 
-const NODE_POLICIES = ['AmazonEKSWorkerNodePolicy', 'AmazonEC2ContainerRegistryPullOnly'];
+export const CNI_POLICY = 'AmazonEKS_CNI_Policy';
+export const NODE_POLICIES = ['AmazonEKSWorkerNodePolicy', 'AmazonEC2ContainerRegistryPullOnly'];
 
 /** What the VPC CNI may do. AWS's managed policy covers only IPv4. */
 export function cniPermissions({ cluster }: Context): { policies: string[]; statements: Body[] } {
-  if (cluster.network.ipFamily !== 'ipv6') return { policies: ['AmazonEKS_CNI_Policy'], statements: [] };
+  if (cluster.network.ipFamily !== 'ipv6') return { policies: [CNI_POLICY], statements: [] };
   const reads = ['Instances', 'InstanceTypes', 'NetworkInterfaces', 'Subnets', 'Tags'];
   const statements = [
     { Action: ['ec2:AssignIpv6Addresses', ...reads.map((what) => `ec2:Describe${what}`)], Resource: '*' },
@@ -45,7 +47,7 @@ export function existingRoleName(arn: Text): string[] {
  * Nor do Linux and Windows, whose entries differ in type.
  */
 function roleName(group: Group, key: string): string[] {
-  return [...(group.role ? ['group', key] : ['nodes']), group.type, ...(isWindows(group) ? ['windows'] : [])];
+  return [...(group.role ? ['group', key] : ['nodes']), group.type, ...(isWindows(group.image) ? ['windows'] : [])];
 }
 
 function addOwnRole(context: Context, group: Group, name: string[]): Role {
@@ -60,7 +62,7 @@ function addNodeEntry(context: Context, group: Group, name: string[], role: Role
   return context.document.share(address('aws_eks_access_entry', ...name), {
     cluster_name: clusterAttribute(context, 'name'),
     principal_arn: role.arn,
-    type: isWindows(group) ? 'EC2_WINDOWS' : 'EC2_LINUX',
+    type: isWindows(group.image) ? 'EC2_WINDOWS' : 'EC2_LINUX',
     tags: context.cluster.tags,
   });
 }

@@ -1,4 +1,4 @@
-import { isWindows } from '../spec/addons.ts';
+import { isWindows } from '../spec/images.ts';
 import { type Address, attribute } from '../terraform/document.ts';
 import { type Body, call, isRef, jsonText, type Ref, type Text } from '../terraform/expression.ts';
 import { address, namePrefix } from './addresses.ts';
@@ -67,7 +67,7 @@ export function addStatements({ document }: Context, name: string[], role: Role,
 export function clusterRole(context: Context): Role {
   const { clusterRole: { arn, policies = [] } = {}, groups } = context.cluster;
   if (arn) return existingRole(arn);
-  const windows = groups.some(isWindows) ? ['AmazonEKSVPCResourceController'] : [];
+  const windows = groups.some(({ image }) => isWindows(image)) ? ['AmazonEKSVPCResourceController'] : [];
   const trust = trustService('eks.amazonaws.com', 'sts:TagSession');
   return addRole(context, ['cluster'], [trust], ['AmazonEKSClusterPolicy', ...windows, ...policies]);
 }

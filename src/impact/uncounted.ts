@@ -48,7 +48,7 @@ export function autoModeLosses(before: unknown, after: unknown): string[] {
     .map((pool) => `This removes Auto Mode's node pool ${pool}, and its nodes with it.`);
 }
 
-export function isAutoModeOn(attributes: unknown): boolean {
+function isAutoModeOn(attributes: unknown): boolean {
   return valueIn(attributes, 'compute_config.enabled') === true;
 }
 

@@ -1,4 +1,7 @@
 // Kubernetes, as settle sees it.
+import type { NodeTaint, Toleration } from '../spec/taints.ts';
+
+export type { NodeTaint, Toleration };
 
 export type Labels = Record<string, string>;
 
@@ -6,17 +9,6 @@ export interface Requirement {
   key: string;
   operator: string;
   values?: string[];
-}
-
-export interface NodeTaint {
-  key: string;
-  value?: string;
-  effect: string;
-}
-
-export interface Toleration extends Partial<NodeTaint> {
-  operator?: string;
-  tolerationSeconds?: number;
 }
 
 /** Any one of the lists must hold in full. */

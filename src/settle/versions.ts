@@ -69,7 +69,7 @@ function managedWork(wanted: WantedGroup, group: LiveGroup, details: Details): V
 }
 
 /** When an update fails and its edit is reverted, EKS reports the old version but keeps the nodes that it launched. */
-export function leftByFailedUpdate(group: LiveGroup): Instance[] {
+function leftByFailedUpdate(group: LiveGroup): Instance[] {
   const [before, target] = group.tags[MARKS.updating]?.split(' ') ?? [];
   if (!before || target === targetMark({ template: group.template, ...group.managed })) return [];
   const current = group.managed?.ownTemplateVersion;

@@ -164,7 +164,3 @@ export function changesNodes(work: GroupWork): boolean {
     !!update || stale.length + taints.add.length + taints.remove.length > 0 || resizes(work) || isUnfinished(group)
   );
 }
-
-export function hasWork(work: GroupWork): boolean {
-  return changesNodes(work) || !!work.launchFrom || !!work.tags.group || work.tags.resources.length > 0;
-}

@@ -1,7 +1,7 @@
 import { isRef, stableJson, type Text } from '../terraform/expression.ts';
 import { accessPolicies } from './access-policies.ts';
 import { checkAddons } from './addon-rules.ts';
-import { isWindows } from './addons.ts';
+import { isWindows } from './images.ts';
 import { below, type Report } from './problems.ts';
 import type { Cluster, Group } from './resolve.ts';
 
@@ -77,7 +77,7 @@ function checkSharing(group: Group, other: Group, report: Report): void {
   const shared = `is also the role of ${other.key}`;
   if (entry !== otherEntry)
     report(['arn'], `${shared}, which differs in \`accessEntry\``, 'A role has one entry, so give both the same.');
-  else if (entry && isWindows(group) !== isWindows(other))
+  else if (entry && isWindows(group.image) !== isWindows(other.image))
     report(['arn'], `${shared}, and its one entry can't admit both Linux and Windows`, 'Give each a role of its own.');
   else if (entry && group.type !== other.type) {
     const remedy = "EKS withdraws a role's access when its last managed group goes. Give each kind a role of its own.";

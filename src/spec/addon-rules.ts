@@ -1,7 +1,7 @@
 // Rules for add-ons and for the roles of pods.
 import type { Identity } from './access-schema.ts';
-import { AGENT, CNI, hasAutoMode, knownAccount, type ResolvedAddon, usesPodIdentity } from './addons.ts';
-import { runsOnFargate } from './first-pods.ts';
+import { AGENT, CNI, knownAccount, type ResolvedAddon, usesPodIdentity } from './addons.ts';
+import { profileFor, runsAutoMode } from './compute-rules.ts';
 import { below, type Report } from './problems.ts';
 import type { Cluster } from './resolve.ts';
 
@@ -36,7 +36,7 @@ export function checkAddons(cluster: Cluster, report: Report): void {
 
 function checkCni(cluster: Cluster, report: Report): void {
   const { addons, addonsOff, cni, groups } = cluster;
-  const needless = cluster.existing || (groups.length === 0 && (hasAutoMode(cluster) || cluster.fargate));
+  const needless = cluster.existing || (groups.length === 0 && (runsAutoMode(cluster) || cluster.fargate));
   if (addonsOff.includes(CNI) && cni !== 'own' && !needless)
     report(['addons', CNI], 'leaves nodes without a pod network', 'If you install one yourself, say `cni: own`.');
   if (cni === 'own' && addons[CNI])
@@ -46,7 +46,7 @@ function checkCni(cluster: Cluster, report: Report): void {
   const early = Object.entries(addons).find(([, { via, order }]) => via === 'pod-identity' && order === 'before-nodes');
   if (early && addons[AGENT]?.order === 'after-nodes')
     report(['addons', AGENT, 'order'], `is too late for ${early[0]}, which gets its role from the agent`, 'Remove it.');
-  if (addons.coredns?.order === 'before-nodes' && !cluster.existing && !hasAutoMode(cluster))
+  if (addons.coredns?.order === 'before-nodes' && !cluster.existing && !runsAutoMode(cluster))
     report(['addons', 'coredns', 'order'], "would hold up the nodes that CoreDNS can't start without", 'Remove it.');
 }
 
@@ -75,6 +75,6 @@ function checkIdentity(cluster: Cluster, identity: Identity, namespace: string |
     if (!(statement.Action ?? statement.NotAction) || !(statement.Resource ?? statement.NotResource))
       report(['statements', index], 'is no IAM statement', 'Give it `Action` and `Resource`, spelt as IAM does.');
   });
-  if (usesPodIdentity(identity) && namespace && runsOnFargate(cluster, namespace, {}))
+  if (usesPodIdentity(identity) && namespace && profileFor(cluster, namespace, {}))
     report([], 'runs on Fargate, which has no Pod Identity', 'Say `via: irsa`.');
 }

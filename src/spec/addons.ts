@@ -1,5 +1,7 @@
 // Which add-ons a cluster has, and what eksmith knows of AWS's own.
 import type { Addon, Identity } from './access-schema.ts';
+import { runsAutoMode } from './compute-rules.ts';
+import { type ImageFamily, isWindows } from './images.ts';
 import { merge } from './merge.ts';
 import type { ClusterInput } from './schema.ts';
 
@@ -43,26 +45,19 @@ export function knownAccount(addon: string): KnownAccount | undefined {
   return Object.hasOwn(KNOWN_ACCOUNTS, addon) ? KNOWN_ACCOUNTS[addon] : undefined;
 }
 
-export function hasAutoMode({ autoMode }: Pick<ClusterInput, 'autoMode'>): boolean {
-  return !!autoMode && autoMode.enabled !== false;
-}
-
 /** `via` is set exactly when the add-on has a role. */
 export type ResolvedAddon = Addon & Required<Pick<Addon, 'order'>>;
-
-type Imaged = { image: { family: string } };
-
-export function isWindows({ image }: Imaged): boolean {
-  return image.family.startsWith('windows');
-}
 
 export function usesPodIdentity({ via = 'pod-identity' }: Identity): boolean {
   return via === 'pod-identity';
 }
 
-export function resolveAddons(cluster: ClusterInput, groups: Imaged[]): Record<string, ResolvedAddon> {
+export function resolveAddons(
+  cluster: ClusterInput,
+  groups: { image: { family: ImageFamily } }[],
+): Record<string, ResolvedAddon> {
   // Auto Mode's nodes have all of these built in.
-  const onlyAutoMode = hasAutoMode(cluster) && groups.length === 0;
+  const onlyAutoMode = runsAutoMode(cluster) && groups.length === 0;
   const bare = cluster.existing || onlyAutoMode;
   const defaults = bare ? {} : { ...(cluster.cni !== 'own' && { [CNI]: {} }), 'kube-proxy': {}, coredns: {} };
   const listed = Object.entries<Addon | false>({ ...defaults, ...cluster.addons });
@@ -72,7 +67,8 @@ export function resolveAddons(cluster: ClusterInput, groups: Imaged[]): Record<s
   if (!bare && cluster.addons?.[AGENT] !== false && needsAgent(cluster, addons))
     addons[AGENT] ??= resolveAddon(AGENT, {});
   const cni = addons[CNI];
-  if (cni && groups.some(isWindows)) cni.configuration = merge({ enableWindowsIpam: 'true' }, cni.configuration);
+  if (cni && groups.some(({ image }) => isWindows(image)))
+    cni.configuration = merge({ enableWindowsIpam: 'true' }, cni.configuration);
   return addons;
 }
 

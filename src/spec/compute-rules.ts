@@ -10,7 +10,7 @@ const COREDNS_LABELS = { 'k8s-app': 'kube-dns', 'eks.amazonaws.com/component': '
 const KARPENTER_LABELS = { 'app.kubernetes.io/name': 'karpenter', 'app.kubernetes.io/instance': 'karpenter' };
 const AUTO_MODE_BLOCKS = ['compute_config', 'storage_config', 'kubernetes_network_config.elastic_load_balancing'];
 
-export function runsAutoMode({ autoMode }: Cluster): boolean {
+export function runsAutoMode({ autoMode }: Pick<Cluster, 'autoMode'>): boolean {
   return !!autoMode && autoMode.enabled !== false;
 }
 
@@ -33,12 +33,20 @@ function matches(pattern: string, text: string): boolean {
 }
 
 /** The key of a profile that takes such a pod. */
-function profileFor({ fargate = {} }: Cluster, namespace: string, labels: Record<string, string>): string | undefined {
+export function profileFor(
+  { fargate = {} }: Cluster,
+  namespace: string,
+  labels: Record<string, string>,
+): string | undefined {
   const carries = ([key, value]: [string, string]): boolean =>
     Object.entries(labels).some((label) => matches(key, label[0]) && matches(value, label[1]));
   return Object.entries(fargate).find(([, { selectors }]) =>
     selectors.some((each) => matches(each.namespace, namespace) && Object.entries(each.labels ?? {}).every(carries)),
   )?.[0];
+}
+
+export function dnsRunsOnFargate(cluster: Cluster): boolean {
+  return profileFor(cluster, 'kube-system', COREDNS_LABELS) !== undefined;
 }
 
 export function checkCompute(cluster: Cluster, report: Report): void {
@@ -49,7 +57,7 @@ export function checkCompute(cluster: Cluster, report: Report): void {
 
 function checkFargate(cluster: Cluster, report: Report): void {
   const { coredns } = cluster.addons;
-  if (coredns && runsOnlyFargate(cluster) && !profileFor(cluster, 'kube-system', COREDNS_LABELS)) {
+  if (coredns && runsOnlyFargate(cluster) && !dnsRunsOnFargate(cluster)) {
     report(
       [],
       'selects no CoreDNS pod, and the cluster has no other nodes for it',

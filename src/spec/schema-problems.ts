@@ -34,7 +34,7 @@ const SYNONYMS: Record<string, string> = {
   kubernetesversion: 'version',
 };
 
-export function closestWord(word: string, choices: readonly string[]): string | undefined {
+function closestWord(word: string, choices: readonly string[]): string | undefined {
   const plain = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, '');
   const synonym = choices.find((choice) => choice === SYNONYMS[plain(word)]);
   const near = choices
@@ -44,7 +44,7 @@ export function closestWord(word: string, choices: readonly string[]): string | 
   return synonym ?? near[0]?.choice;
 }
 
-export function suggest(word: string, choices: readonly string[]): string {
+function suggest(word: string, choices: readonly string[]): string {
   const closest = closestWord(word, choices);
   return closest ? `Did you mean ${closest}?` : `Use one of: ${choices.join(', ')}.`;
 }

@@ -20,3 +20,24 @@ export function fromEksTaint({ key = '', value, effect }: { key?: string; value?
 export function formatTaint({ key, value, effect }: Taint): string {
   return `${key}${value ? `=${value}` : ''}:${effect}`;
 }
+
+/** As Kubernetes' API has it, where the effect is any text. */
+export interface NodeTaint {
+  key: string;
+  value?: string;
+  effect: string;
+}
+
+export interface Toleration extends Partial<NodeTaint> {
+  operator?: string;
+  tolerationSeconds?: number;
+}
+
+export function tolerates(tolerations: Toleration[], taint: NodeTaint): boolean {
+  return tolerations.some(
+    ({ key, operator, value = '', effect }) =>
+      (!effect || effect === taint.effect) &&
+      (!key || key === taint.key) &&
+      (operator === 'Exists' || value === (taint.value ?? '')),
+  );
+}

@@ -2,13 +2,13 @@ import pMap from 'p-map';
 import { EksmithError } from '../../errors.ts';
 import { milliseconds } from '../../spec/fields.ts';
 import type { Rollout } from '../../spec/rollout.ts';
+import { tolerates } from '../../spec/taints.ts';
 import { plural } from '../../words.ts';
 import type { Node, Pod } from '../kubernetes.ts';
 import { CONCURRENCY, type Link, type Run } from '../run-context.ts';
 import { Evictor, type Task } from './evictor.ts';
 import { CORDONED, DRAINING, isDraining } from './node-marks.ts';
 import { describeObstacles, lossOf, mustMove, type Obstacle } from './pods.ts';
-import { tolerates } from './selectors.ts';
 
 const DETACH_LIMIT_MS = 2 * 60_000;
 const WATCH_LIMIT_MS = 10_000;

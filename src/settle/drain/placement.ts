@@ -1,10 +1,11 @@
 // Whether evicted pods would have somewhere to go. It knows selectors, taints, volumes and requests, not pod affinity.
 import { hardwareOf } from '../../spec/instance-types.ts';
+import { tolerates } from '../../spec/taints.ts';
 import type { Demands, Labels, Node, NodeTaint, Pod, Resources } from '../kubernetes.ts';
 import type { GroupWork } from '../work.ts';
 import { CORDONED, DRAINING, isStartupTaint } from './node-marks.ts';
 import type { Obstacle } from './pods.ts';
-import { selectsAny, tolerates } from './selectors.ts';
+import { selectsAny } from './selectors.ts';
 import type { View } from './view.ts';
 
 /** A node that exists or could. Without `free`, there is room for anything. */

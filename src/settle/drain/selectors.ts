@@ -1,4 +1,5 @@
-// Kubernetes' rules for matching labels and tolerating taints.
+// Kubernetes' rules for matching labels, and for the taints that evict.
+import { tolerates } from '../../spec/taints.ts';
 import type { Alternatives, Labels, NodeTaint, Requirement, Toleration } from '../kubernetes.ts';
 
 function holds({ key, operator, values = [] }: Requirement, labels: Labels): boolean {
@@ -16,15 +17,6 @@ export function selects(selector: Requirement[], labels: Labels): boolean {
 
 export function selectsAny(alternatives: Alternatives, labels: Labels): boolean {
   return alternatives.some((selector) => selects(selector, labels));
-}
-
-export function tolerates(tolerations: Toleration[], taint: NodeTaint): boolean {
-  return tolerations.some(
-    ({ key, operator, value = '', effect }) =>
-      (!effect || effect === taint.effect) &&
-      (!key || key === taint.key) &&
-      (operator === 'Exists' || value === (taint.value ?? '')),
-  );
 }
 
 /** A toleration with a time limit only delays the eviction. */
