@@ -23,6 +23,8 @@ const PACKAGES = [
   'kubernetes-client=1.34.3',
   'actionlint=1.7.12',
 ];
+/** The oldest Node that the package supports, and the current LTS. */
+const NODES = { oldest: 'nodejs=20.20.2', lts: 'nodejs=24.16.0' };
 const INSTALLERS = ['micromamba', 'mamba', 'conda'];
 const DAY_MS = 24 * 60 * 60 * 1000;
 
@@ -37,9 +39,13 @@ export interface Tools {
   engineConfig: string;
 }
 
-const pinsHash = createHash('sha256').update(PACKAGES.join('\n')).digest('hex').slice(0, 12);
-const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'eksmith', pinsHash);
-const current = join(cache, 'current');
+type Finish = (root: string) => Promise<void>;
+
+/** The link to a finished install. Each list of pins has a cache of its own. */
+function linkFor(packages: string[]): string {
+  const pinsHash = createHash('sha256').update(packages.join('\n')).digest('hex').slice(0, 12);
+  return join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'eksmith', pinsHash, 'current');
+}
 
 function findInstaller(): string | undefined {
   return INSTALLERS.find((name) => spawnSync(name, ['--version']).status === 0);
@@ -47,35 +53,46 @@ function findInstaller(): string | undefined {
 
 /** Whether the programs are installed, or can be. */
 export function toolsAvailable(): boolean {
-  return existsSync(current) || findInstaller() !== undefined;
+  return existsSync(linkFor(PACKAGES)) || findInstaller() !== undefined;
 }
 
 /** Installs the pinned programs, unless the cache has them. */
 export async function installTools(): Promise<Tools> {
-  if (!existsSync(current)) await install();
-  const root = await realpath(current);
+  const root = await cached(PACKAGES, writeMirror);
   return { bin: join(root, 'env', 'bin'), engineConfig: join(root, 'engine.tfrc') };
+}
+
+/** Installs a Node for the package to be tested on. Resolves to the folder that holds `node` and `npm`. */
+export async function installNode(release: keyof typeof NODES): Promise<string> {
+  return join(await cached([NODES[release]]), 'env', 'bin');
+}
+
+async function cached(packages: string[], finish?: Finish): Promise<string> {
+  if (!existsSync(linkFor(packages))) await install(packages, finish);
+  return realpath(linkFor(packages));
 }
 
 /**
  * A conda environment can't be moved, so each attempt builds its own and publishes it by making one symbolic link.
  * An interrupted attempt is never seen, and of two at once the first to finish wins.
  */
-async function install(): Promise<void> {
+async function install(packages: string[], finish?: Finish): Promise<void> {
+  const current = linkFor(packages);
+  const cache = dirname(current);
   const installer = findInstaller();
   if (!installer) throw new Error(NO_INSTALLER);
   console.error(`Installing the sandbox's programs with ${installer} into ${cache}`);
   await mkdir(cache, { recursive: true });
-  await removeAbandonedAttempts();
+  await removeAbandonedAttempts(cache);
   const root = await mkdtemp(join(cache, 'install-'));
   try {
     const options = ['--yes', '--quiet', '--override-channels', '--channel', 'conda-forge'];
-    const child = spawn(installer, ['create', '--prefix', join(root, 'env'), ...options, ...PACKAGES], {
+    const child = spawn(installer, ['create', '--prefix', join(root, 'env'), ...options, ...packages], {
       stdio: ['ignore', process.stderr, process.stderr],
     });
     const [code, signal] = await once(child, 'exit');
     if (code !== 0) throw new Error(`${installer} could not install the sandbox's programs (${code ?? signal}).`);
-    await writeMirror(root);
+    await finish?.(root);
     await symlink(root, current);
   } catch (error) {
     await rm(root, { recursive: true, force: true });
@@ -83,7 +100,7 @@ async function install(): Promise<void> {
   }
 }
 
-async function removeAbandonedAttempts(): Promise<void> {
+async function removeAbandonedAttempts(cache: string): Promise<void> {
   for (const name of await readdir(cache)) {
     const path = join(cache, name);
     const found = await stat(path).catch(() => undefined);

@@ -1,9 +1,11 @@
 // Reads YAML, and so JSON, keeping each key's line and the text of whatever the schema wants as text.
 import {
+  CST,
   isAlias,
   isMap,
   isScalar,
   isSeq,
+  Lexer,
   LineCounter,
   type ParsedNode,
   parseAllDocuments,
@@ -21,13 +23,38 @@ export const MAX_VALUES = 200_000;
 export const MAX_MEGABYTES = 5;
 const MAX_DEPTH = 40;
 
+const TOO_LARGE = {
+  message: `The file expands to more than ${MAX_VALUES} values, ${MAX_MEGABYTES} MB or ${MAX_DEPTH} levels`,
+  remedy: 'Make it smaller. Keys count as values, and an alias counts each time.',
+};
+
 const SYNTAX_REMEDIES: Record<string, string> = {
   TAB_AS_INDENT: 'Indent with spaces, not with a tab.',
 };
 
+const VALUE_TOKENS = new Set<CST.TokenType | null>([
+  'scalar',
+  'single-quoted-scalar',
+  'double-quoted-scalar',
+  'alias',
+  'flow-map-start',
+  'flow-seq-start',
+]);
+
 type Schemas = z.core.$ZodType[];
 
+/** Splitting text into tokens is many times quicker than parsing it, and can stop at the limit. */
+function hasTooManyValues(text: string): boolean {
+  if (text.length <= MAX_VALUES) return false;
+  let values = 0;
+  for (const token of new Lexer().lex(text)) {
+    if (VALUE_TOKENS.has(CST.tokenType(token)) && ++values > MAX_VALUES) return true;
+  }
+  return false;
+}
+
 export function readYaml(file: string, text: string): Layer {
+  if (hasTooManyValues(text)) throw new InvalidFileError([{ file, line: 1, path: '', ...TOO_LARGE }]);
   const lines = new LineCounter();
   const fail = (offset: number, message: string, remedy: string): InvalidFileError =>
     new InvalidFileError([{ file, line: lines.linePos(offset).line, path: '', message, remedy }]);
@@ -90,8 +117,7 @@ class YamlLayer implements Layer {
     this.characters += (isScalar(node) ? node.source.length : 0) + String(path.at(-1) ?? '').length;
     const tooLarge = ++this.values > MAX_VALUES || this.characters > MAX_MEGABYTES * 2 ** 20;
     if (tooLarge || path.length + this.aliasDepth > MAX_DEPTH) {
-      const message = `The file expands to more than ${MAX_VALUES} values, ${MAX_MEGABYTES} MB or ${MAX_DEPTH} levels`;
-      throw new InvalidFileError([this.problem(node, [], message, 'Make it smaller. An alias counts each time.')]);
+      throw new InvalidFileError([this.problem(node, [], TOO_LARGE.message, TOO_LARGE.remedy)]);
     }
   }
 
