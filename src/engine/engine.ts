@@ -146,7 +146,8 @@ export class Engine {
     const { signal, forceSignal } = this.#options;
     if (signal?.aborted) throw new EksmithError('interrupted', 'Interrupted.');
     const [EKSMITH_NODE, EKSMITH_CLI] = ownCommand();
-    const env = { ...process.env, TF_IN_AUTOMATION: '1', EKSMITH_NODE, EKSMITH_CLI };
+    // Fewer collections make the engine and its provider start sooner.
+    const env = { GOGC: '300', ...process.env, TF_IN_AUTOMATION: '1', EKSMITH_NODE, EKSMITH_CLI };
     const { ok, stdout, stderr } = await run(this.#program, args, {
       cwd: this.#folder,
       env,

@@ -29,11 +29,13 @@ function podPath({ namespace, name }: Pod): string {
 
 export class KubernetesCluster implements Kubernetes {
   readonly #client: KubernetesClient;
+  readonly #attempts: number;
   readonly #closing = new AbortController();
   readonly #toPod = podReader();
 
   constructor(options: ClientOptions) {
     this.#client = new KubernetesClient(options);
+    this.#attempts = options.attempts ?? 5;
   }
 
   /** The first call of any run, so it is the one that explains a cluster that is out of reach. */
@@ -45,10 +47,16 @@ export class KubernetesCluster implements Kubernetes {
         ? []
         : [right];
     };
+    const ask = async (): Promise<string[]> =>
+      (await Promise.all(Object.entries(RIGHTS).map(review)).catch(ignoreStatus(401)))?.flat() ?? ['do anything'];
     try {
-      return (await Promise.all(Object.entries(RIGHTS).map(review))).flat();
+      // A new access entry takes some seconds to work.
+      for (let attempt = 1; ; attempt++) {
+        const missing = await ask();
+        if (missing.length === 0 || attempt >= this.#attempts) return missing;
+        await this.#client.backOff(attempt + 2, undefined, this.#closing.signal);
+      }
     } catch (cause) {
-      if (hasStatus(cause, 401)) return ['do anything'];
       if (!(cause instanceof KubernetesError)) throw cause;
       const remedy = 'Run from inside the VPC, or set endpoint.public in an apply of its own.';
       throw new EksmithError(

@@ -9,7 +9,7 @@ import { eksControl } from '../../sandbox/aws/eks/control.ts';
 
 export const env = inject('sandboxEnv');
 // Library calls made by a test read the same variables as the CLI.
-Object.assign(process.env, env, { AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true' });
+Object.assign(process.env, env, { AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true', GOGC: '400' });
 
 export const sandbox = { aws: control(env.AWS_ENDPOINT_URL), eks: eksControl(env.AWS_ENDPOINT_URL) };
 

@@ -12,6 +12,8 @@ export default async function setup(project: TestProject) {
   const envFile = process.env.EKSMITH_SANDBOX_ENV;
   if (envFile) return project.provide('sandboxEnv', await readEnvFile(envFile));
 
+  // The sandbox's use of the SDK would print a notice on Node 20.
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
   const { buildCli, startSandbox } = await import('../../sandbox/start.ts');
   await buildCli();
   const sandbox = await startSandbox();
