@@ -11,6 +11,15 @@ import { overridden } from './overrides.ts';
 import { instanceTags } from './tags.ts';
 import { userData } from './user-data/index.ts';
 
+/** One hop keeps ordinary pods from the node's role. Tags in metadata would forbid the / in Kubernetes' tag keys. */
+export const METADATA_OPTIONS = {
+  http_endpoint: 'enabled',
+  http_tokens: 'required',
+  http_put_response_hop_limit: 1,
+  http_protocol_ipv6: 'disabled',
+  instance_metadata_tags: 'disabled',
+};
+
 /** The release of AWS's image that the lock pins for a group, unless it has a custom one. */
 export function lockedImage(
   { cluster, lock }: Pick<Context, 'cluster' | 'lock'>,
@@ -46,14 +55,7 @@ export function launchTemplate(context: Context, group: Group, role: NodeRole): 
     vpc_security_group_ids: securityGroups(clusterAttribute(context, 'securityGroup'), group),
     user_data: script && call('base64encode', script),
     block_device_mappings: disksOf(group).map(volume),
-    // One hop keeps ordinary pods from the node's role. Tags in metadata would forbid the / in Kubernetes' tag keys.
-    metadata_options: {
-      http_endpoint: 'enabled',
-      http_tokens: 'required',
-      http_put_response_hop_limit: 1,
-      http_protocol_ipv6: ipv6 ? 'enabled' : undefined,
-      instance_metadata_tags: 'disabled',
-    },
+    metadata_options: { ...METADATA_OPTIONS, http_protocol_ipv6: ipv6 ? 'enabled' : undefined },
     tag_specifications: ['instance', 'volume', 'network-interface'].map((resource_type) => ({ resource_type, tags })),
     tags: { ...cluster.tags, ...group.tags },
     lifecycle: { create_before_destroy: true, ignore_changes: ['name_prefix'] },

@@ -1,4 +1,5 @@
 // Translates what a group launches from: a template, or a launch configuration read as one.
+import { METADATA_OPTIONS } from '../../compile/launch-template.ts';
 import type { Disk, GroupInput } from '../../spec/group-schema.ts';
 import { FAMILIES, type ImageFamily } from '../../spec/images.ts';
 import { RESERVED_ATTRIBUTES } from '../../spec/overrides.ts';
@@ -11,13 +12,7 @@ type Mapping = NonNullable<Template['block_device_mappings']>[number];
 
 /** What eksmith's template has, or EC2 assumes. */
 const USUAL = {
-  metadata_options: {
-    http_endpoint: 'enabled',
-    http_tokens: 'required',
-    http_put_response_hop_limit: 1,
-    http_protocol_ipv6: 'disabled',
-    instance_metadata_tags: 'disabled',
-  },
+  metadata_options: METADATA_OPTIONS,
   placement: { tenancy: 'default' },
 };
 
