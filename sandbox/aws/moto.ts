@@ -56,7 +56,8 @@ export class Moto {
     const { sts, iam } = this.clients(region, accessKeyId);
     const { Arn: arn = '', Account: account = ACCOUNT } = await sts.getCallerIdentity({});
     const [, partition, RoleName] = /^arn:([^:]+):sts::\d+:assumed-role\/([^/]+)\//.exec(arn) ?? [];
-    if (!RoleName) return { accessKeyId, account, arn, principalArn: arn };
+    // moto names its default user under sts. A real user's ARN is under iam.
+    if (!RoleName) return { accessKeyId, account, arn, principalArn: arn.replace(':sts::', ':iam::') };
     // A session's ARN leaves out the role's path. moto also lets anyone assume a role that doesn't exist.
     const found = await iam.getRole({ RoleName }).catch(ifMissing);
     const principalArn = found?.Role?.Arn ?? `arn:${partition}:iam::${account}:role/${RoleName}`;
