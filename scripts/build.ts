@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { chmod, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { build } from 'esbuild';
+import { keepPublicDeclarations } from './declarations.ts';
 
 /** The licence and notice files of each package that these inputs come from. */
 async function licencesOf(inputs: string[]): Promise<string> {
@@ -58,4 +59,5 @@ if (process.argv.includes('--types')) {
   execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], {
     stdio: 'inherit',
   });
+  keepPublicDeclarations('dist/types');
 }

@@ -28,9 +28,12 @@ const TOO_LARGE = {
   remedy: 'Make it smaller. Keys count as values, and an alias counts each time.',
 };
 
-const SYNTAX_REMEDIES: Record<string, string> = {
-  TAB_AS_INDENT: 'Indent with spaces, not with a tab.',
-};
+/** Slips that the parser's own message doesn't name, by the look of the line. */
+const SLIPS: [line: RegExp, remedy: string][] = [
+  [/^\s*\/[/*]/, 'Remove this comment. JSON has none, and in YAML one starts with #.'],
+  [/^\s*```/, 'Remove the ``` lines, which are Markdown.'],
+  [/\u00a0/, 'This line has a no-break space (U+00A0). Type a plain space in its place.'],
+];
 
 const VALUE_TOKENS = new Set<CST.TokenType | null>([
   'scalar',
@@ -43,6 +46,13 @@ const VALUE_TOKENS = new Set<CST.TokenType | null>([
 
 type Schemas = z.core.$ZodType[];
 
+function syntaxRemedy(code: string, line: string): string {
+  if (code === 'TAB_AS_INDENT') return 'Indent with spaces, not with a tab.';
+  return (
+    SLIPS.find(([look]) => look.test(line))?.[1] ?? 'Fix the syntax here. Text with : # ! or * in it needs quotes.'
+  );
+}
+
 /** Splitting text into tokens is many times quicker than parsing it, and can stop at the limit. */
 function hasTooManyValues(text: string): boolean {
   if (text.length <= MAX_VALUES) return false;
@@ -53,7 +63,9 @@ function hasTooManyValues(text: string): boolean {
   return false;
 }
 
-export function readYaml(file: string, text: string): Layer {
+export function readYaml(file: string, saved: string): Layer {
+  // YAML counts a lone CR as a line break, and the parser doesn't.
+  const text = saved.replace(/\r(?!\n)/g, '\n');
   if (hasTooManyValues(text)) throw new InvalidFileError([{ file, line: 1, path: '', ...TOO_LARGE }]);
   const lines = new LineCounter();
   const fail = (offset: number, message: string, remedy: string): InvalidFileError =>
@@ -67,8 +79,8 @@ export function readYaml(file: string, text: string): Layer {
   // One slip confuses the parser for the rest of the file, so only the first is reported.
   const [error] = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]);
   if (error) {
-    const remedy = SYNTAX_REMEDIES[error.code] ?? 'Fix the syntax here. Text with : # ! or * in it needs quotes.';
-    throw fail(error.pos[0], error.message, remedy);
+    const line = text.split('\n')[lines.linePos(error.pos[0]).line - 1] ?? '';
+    throw fail(error.pos[0], error.message, syntaxRemedy(error.code, line));
   }
   const [first, second] = documents.filter(({ contents }) => !isScalar(contents) || contents.source !== '');
   if (second) {
@@ -150,6 +162,12 @@ class YamlLayer implements Layer {
     return items;
   }
 
+  /** In YAML's free maps, such as labels, `null` is text like `true`. In a field, or in JSON, it means no value. */
+  private meansNull(node: ParsedNode | null, value: unknown, parents: Schemas): boolean {
+    if (!isScalar(node) || node.value !== null || !node.source || value !== node.source) return false;
+    return /\.json$/i.test(this.file) || !parents.some((schema) => schema instanceof z.ZodRecord);
+  }
+
   private readMap(node: YAMLMap.Parsed, path: Path, schemas: Schemas): Record<string, unknown> {
     const own = new Map<string, [value: unknown, offset: number]>();
     const inherited: typeof own = new Map();
@@ -174,7 +192,8 @@ class YamlLayer implements Layer {
         const remedy = `Keep this one or the one on line ${this.lines.linePos(first[1]).line}.`;
         this.problems.push(this.problem(key, [...path, name], 'is a duplicate key', remedy));
       }
-      const item = this.read(value, [...path, name], childSchemas(schemas, name));
+      const written = this.read(value, [...path, name], childSchemas(schemas, name));
+      const item = this.meansNull(value, written, schemas) ? null : written;
       // Keys that start with x- are a place for anchors, as in Compose files.
       if (path.length > 0 || !name.startsWith('x-')) own.set(name, [item, key.range[0]]);
     }

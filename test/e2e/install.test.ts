@@ -64,7 +64,8 @@ afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
 test.each(INSTALLS)('from %s on the %s Node, it installs and runs with no warning', async (source, node) => {
   const { folder, installed, cli, succeed } = projectOf(source, node);
-  expect.soft(printedByNpm[folder]).not.toMatch(/warn/i);
+  // npm also warns of settings in the machine's own .npmrc.
+  expect(printedByNpm[folder]).not.toMatch(/warn(?! Unknown \w+ config)/i);
   expect(readdirSync(installed).sort()).toEqual(['LICENSE', 'README.md', 'dist', 'package.json']);
 
   const cwd = join(folder, 'prod');
