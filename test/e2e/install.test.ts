@@ -117,16 +117,16 @@ test('commands that need no cloud run without the cloud clients', async () => {
 });
 
 test('the installed CLI applies a cluster, and a plain apply finds eksmith in node_modules', async () => {
-  const web = { type: 'self-managed', instanceTypes: ['m7g.large'], size: { min: 0, max: 1 } };
+  const web = { type: 'self-managed', instanceTypes: ['m7g.large'], size: { min: 1, max: 2 } };
   const cluster = await Deployment.write('install', { nodeGroups: { web } });
   onTestFinished(() => cluster.remove());
   const packed = projectOf('pack', 'lts');
   const first = await packed.succeed(packed.cli, ['apply', '--yes', '--engine', engine], cluster.folder);
   expect(first.output).not.toMatch(/\(node:\d+\)/);
-  expect((await cluster.groups()).web.MaxSize).toBe(1);
+  expect((await cluster.groups()).web.MaxSize).toBe(2);
 
   // Terraform ignores sizes, so only settle can make this edit.
-  web.size.max = 2;
+  web.size.max = 3;
   cluster.save();
   const { folder, cli, succeed } = projectOf('git', 'oldest');
   const cwd = join(folder, 'cluster');
@@ -134,5 +134,5 @@ test('the installed CLI applies a cluster, and a plain apply finds eksmith in no
   await succeed(cli, ['synth'], cwd);
   const second = await succeed(engine, ['apply', '-auto-approve', '-no-color'], cwd);
   expect(second.output).not.toMatch(/\(node:\d+\)/);
-  expect((await cluster.groups()).web.MaxSize).toBe(2);
+  expect((await cluster.groups()).web.MaxSize).toBe(3);
 });
