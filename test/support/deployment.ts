@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
@@ -71,6 +71,9 @@ export class Deployment {
   /** Saves the file first, so a test edits `file` and runs a command. */
   start(program: string, args: string[], env?: Record<string, string | undefined>) {
     this.save();
+    // With hashes in its lock, the engine reads the whole provider at each start, which adds minutes to the suite.
+    const lock = join(this.folder, '.terraform.lock.hcl');
+    if (existsSync(lock)) writeFileSync(lock, readFileSync(lock, 'utf8').replace(/ *hashes = \[.*?\]\n/gs, ''));
     return start(program, args, this.folder, env);
   }
 
