@@ -15,7 +15,7 @@ async function settle(nodes: string): Promise<Call> {
   return async () => {
     await world.apply([{ ...group, generation: 2 }]);
     assert.deepEqual(world.cluster.lost, []);
-    assert.equal(world.calls('evict').length, group.size * REPLICAS);
+    for (const { evictions } of world.cluster.apps.values()) assert.deepEqual(evictions, Array(REPLICAS).fill(1));
   };
 }
 
