@@ -43,6 +43,7 @@ function typeOf(schema: Schema): string {
 }
 
 function plainType(schema: Schema): string {
+  if (schema instanceof z.ZodLiteral) return `\`${schema.value}\``;
   if (schema instanceof z.ZodEnum) return schema.options.map((option) => `\`${option}\``).join(' or ');
   if (schema instanceof z.ZodNumber) return `${schema.minValue} to ${schema.maxValue}`;
   const item = itemOf(schema);

@@ -86,7 +86,7 @@ function noCredentials(cause: unknown): EksmithError {
   return new EksmithError('credentials', `No usable AWS credentials: ${messageOf(cause)}\n${remedy}`, { cause });
 }
 
-export function hasName(error: unknown, ...names: string[]): boolean {
+function hasName(error: unknown, ...names: string[]): boolean {
   return error instanceof Error && names.includes(error.name);
 }
 

@@ -1,4 +1,4 @@
-// The four steps that put eksmith inside Terraform's graph. docs/architecture.md has the reasons for their shape.
+// The steps that put eksmith inside Terraform's graph. docs/architecture.md has the reasons for their shape.
 import { ENVIRONMENT, PROTOCOL } from '../settle/input.ts';
 import { attribute } from '../terraform/document.ts';
 import { type Body, call, expr, ref, stableJson, type Value } from '../terraform/expression.ts';

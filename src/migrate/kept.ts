@@ -10,8 +10,8 @@ import { isNodeEntry, keptSettings } from './kept-settings.ts';
 import { isHelper, type Names, NODE_NEEDS, type Source } from './source.ts';
 import type { FileEdits, Translation } from './types.ts';
 
-const KEPT_FILE = 'eks-kept.tf';
-const MOVED_FILE = 'eks-moved.tf';
+export const KEPT_FILE = 'eks-kept.tf';
+export const MOVED_FILE = 'eks-moved.tf';
 
 /** Groups launch from these, so a change would reach nodes without a drain. */
 const FROZEN = new Set(['aws_launch_configuration', 'aws_launch_template']);

@@ -1,16 +1,10 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { EksmithError, messageOf } from '../errors.ts';
+import type { TerraformFile } from '../terraform/root.ts';
 import { readText } from './text.ts';
 
 export const OUTPUT_FILE = 'eksmith.tf.json';
-
-export interface TerraformFile {
-  name: string;
-  text: string;
-  /** The file in Terraform's JSON form, with expressions unevaluated. */
-  body: Record<string, unknown>;
-}
 
 /** The user's own Terraform files in a folder. */
 export async function readTerraformFiles(folder: string): Promise<TerraformFile[]> {

@@ -27,7 +27,7 @@ export function blocksOf(parents: Block[], name: string): Block[] {
 }
 
 /** A string of the JSON form, which is a template. */
-export function fromTemplate(template: unknown): Text | undefined {
+function fromTemplate(template: unknown): Text | undefined {
   if (typeof template !== 'string') return undefined;
   return /[$%]\{/.test(template) ? ref(`"${template}"`) : template;
 }
@@ -64,4 +64,11 @@ export function summariseRoot(files: Block[]): Root {
     backend: settings.some((block) => block.backend || block.cloud),
     outputs: blocksOf(files, 'output').flatMap(Object.keys),
   };
+}
+
+export interface TerraformFile {
+  name: string;
+  text: string;
+  /** The file in Terraform's JSON form, with expressions unevaluated. */
+  body: Record<string, unknown>;
 }

@@ -5,7 +5,7 @@ import { CLUSTER } from '../compile/addresses.ts';
 import type { EngineOptions } from '../engine/engine.ts';
 import { EksmithError } from '../errors.ts';
 import { fingerprints } from '../migrate/first-apply.ts';
-import { keptFiles } from '../migrate/kept.ts';
+import { KEPT_FILE, keptFiles, MOVED_FILE } from '../migrate/kept.ts';
 import { faultsOf, updatesOf } from '../migrate/proof.ts';
 import { backendText, editRoot, networkOf, type RootFiles } from '../migrate/root/index.ts';
 import { findSource, isHelper, Names, type Source } from '../migrate/source.ts';
@@ -55,7 +55,7 @@ export interface Migration {
   updates: string[];
 }
 
-const KEPT_FILES = ['eks-kept.tf', 'eks-moved.tf'];
+const KEPT_FILES = [KEPT_FILE, MOVED_FILE];
 
 function folderOf({ config = '.' }: Options): string {
   return /^\.(ya?ml|json|ts)$/.test(extname(config)) ? dirname(resolve(config)) : resolve(config);
@@ -184,7 +184,7 @@ async function prove(
 /** Puts back the files that `migrate --write` or `eject` changed. */
 export async function undo(options: Options & EngineOptions = {}): Promise<{ files: string[] }> {
   const folder = folderOf(options);
-  const migrating = existsSync(join(folder, 'eks-moved.tf')) && existsSync(join(folder, OUTPUT_FILE));
+  const migrating = existsSync(join(folder, MOVED_FILE)) && existsSync(join(folder, OUTPUT_FILE));
   if (migrating && currentObject(await engineOf(folder, options).state(), CLUSTER)) {
     throw new EksmithError(
       'refused',

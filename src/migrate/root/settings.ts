@@ -1,7 +1,9 @@
 // The `terraform` and `provider` blocks of the user's files.
+
 import { PROVIDER_VERSION } from '../../compile/settings.ts';
 import { isObject } from '../../terraform/expression.ts';
 import { Hcl } from '../../terraform/hcl-scan.ts';
+import type { TerraformFile } from '../../terraform/root.ts';
 import { blocksOf } from '../../terraform/root.ts';
 import {
   blocksIn,

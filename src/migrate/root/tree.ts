@@ -2,14 +2,9 @@
 import { posix } from 'node:path';
 import { EksmithError } from '../../errors.ts';
 import { Hcl, type Item, type Splice } from '../../terraform/hcl-scan.ts';
+import type { TerraformFile } from '../../terraform/root.ts';
 import { blocksOf } from '../../terraform/root.ts';
 import type { Source } from '../source.ts';
-
-export interface TerraformFile {
-  name: string;
-  text: string;
-  body: Record<string, unknown>;
-}
 
 export interface RootFiles {
   root: TerraformFile[];

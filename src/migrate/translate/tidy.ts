@@ -41,7 +41,7 @@ function remove(data: unknown, path: Path): void {
   if (above.length > 0 && Object.keys(parent).length === 0) remove(data, above);
 }
 
-const NEVER_LIFTED = ['hold', 'adopted', 'size'];
+const NEVER_LIFTED = ['role', 'hold', 'adopted', 'size'];
 const LIFTED_WHOLE = ['capacity', 'image', 'volumes'];
 
 /** Takes what every group has out of the groups, and returns it. No group inherits what it didn't have. */
