@@ -5,17 +5,7 @@ import { isObject } from '../../terraform/expression.ts';
 import { Hcl } from '../../terraform/hcl-scan.ts';
 import type { TerraformFile } from '../../terraform/root.ts';
 import { blocksOf } from '../../terraform/root.ts';
-import {
-  blocksIn,
-  contentsOf,
-  expressionOf,
-  type Folder,
-  isJson,
-  type Located,
-  placeOf,
-  refuse,
-  type TerraformFile,
-} from './tree.ts';
+import { blocksIn, contentsOf, expressionOf, type Folder, isJson, type Located, placeOf, refuse } from './tree.ts';
 
 const CONSTRAINT = `"${PROVIDER_VERSION}"`;
 const STATE_BLOCKS = ['backend', 'cloud', 'encryption'];
