@@ -5,7 +5,7 @@ import { EksmithError } from '../errors.ts';
 import type { FileEdits } from '../migrate/types.ts';
 import { isMissing, readText } from './text.ts';
 
-const UNDO_FILE = '.eksmith-undo/files.json';
+export const UNDO_FILE = '.eksmith-undo/files.json';
 
 /** Each file's former bytes in base64, or null if it wasn't there. */
 type Originals = Record<string, string | null>;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, extname, join, resolve } from 'node:path';
 import type { Aws } from '../aws/index.ts';
-import { CLUSTER } from '../compile/addresses.ts';
+import { CLUSTER, OWNER } from '../compile/addresses.ts';
 import type { EngineOptions } from '../engine/engine.ts';
 import { EksmithError } from '../errors.ts';
 import { fingerprints } from '../migrate/first-apply.ts';
@@ -16,7 +16,7 @@ import { FILE_NAMES } from '../project/load.ts';
 import { LOCK_FILE, lockText } from '../project/lock-file.ts';
 import { OUTPUT_FILE, readTerraformFiles } from '../project/terraform-files.ts';
 import { readText, writeText } from '../project/text.ts';
-import { undoEdits, withEdits } from '../project/undo.ts';
+import { UNDO_FILE, undoEdits, withEdits } from '../project/undo.ts';
 import { check } from '../spec/check.ts';
 import { type Lock, lockNeeds } from '../spec/lock.ts';
 import { formatPath } from '../spec/problems.ts';
@@ -184,8 +184,17 @@ async function prove(
 /** Puts back the files that `migrate --write` or `eject` changed. */
 export async function undo(options: Options & EngineOptions = {}): Promise<{ files: string[] }> {
   const folder = folderOf(options);
-  const migrating = existsSync(join(folder, MOVED_FILE)) && existsSync(join(folder, OUTPUT_FILE));
-  if (migrating && currentObject(await engineOf(folder, options).state(), CLUSTER)) {
+  const has = (name: string): boolean => existsSync(join(folder, name));
+  const inState = async (address: string): Promise<boolean> =>
+    !!currentObject(await engineOf(folder, options).state(), address);
+  const ejected = has(UNDO_FILE) && !has(LOCK_FILE);
+  if (ejected && !(await inState(OWNER))) {
+    throw new EksmithError(
+      'refused',
+      "The eject has been applied, and eksmith's files would no longer own the groups.",
+    );
+  }
+  if (has(MOVED_FILE) && has(OUTPUT_FILE) && (await inState(CLUSTER))) {
     throw new EksmithError(
       'refused',
       'The migration has been applied, and the old files would now replace the cluster. Use `eksmith eject`.',

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { eject } from '../../src/workflows/eject.ts';
+import { eject, undo } from '../../src/index.ts';
 import { Deployment, start } from '../support/deployment.ts';
 
 const SCRIPT = 'echo "$' + '{HOSTNAME}" 100%{x} > /etc/motd';
@@ -75,6 +75,7 @@ test('writes what runs, and a plain apply then changes no AWS resource', async (
   expect(await plainApply()).toEqual([]);
   expect(await cluster.instanceIds()).toEqual(instances);
   expect(await plainTofu('output', '-raw', 'mine')).toBe(cluster.name);
+  await expect(undo({ config: cluster.folder })).rejects.toThrow('The eject has been applied');
 }, 300_000);
 
 test('a later size edit takes effect', async () => {

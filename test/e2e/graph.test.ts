@@ -241,10 +241,14 @@ describe.each(['tofu', 'terraform'])('%s', (engine) => {
       expect(groupsIn(early)).toEqual(['a']);
     });
 
-    test.runIf(engine === 'tofu')('with -exclude of settle', async () => {
-      const root = (await applied()).write(EDITED);
-      expect(groupsIn((await root.apply({ fail: 'settle', flags: [`-exclude=${SETTLE}`] })).early)).toEqual(['a', 'b']);
-    });
+    if (engine === 'tofu')
+      test('with -exclude of settle', async () => {
+        const root = (await applied()).write(EDITED);
+        expect(groupsIn((await root.apply({ fail: 'settle', flags: [`-exclude=${SETTLE}`] })).early)).toEqual([
+          'a',
+          'b',
+        ]);
+      });
 
     test('with untaint of a failed settle', async () => {
       const root = await afterFailedDrain();
