@@ -77,10 +77,11 @@ export function ownImpact(change: GroupChange): GroupImpact {
     });
   }
   const reasons = before ? reasonsBetween(before, after) : [];
-  const effects = [
-    ...effectsOfEdits(change, after),
-    ...(work ? effectsOfWork(work, reasons) : before ? effectsOfSettings(before, after, size.count, change) : []),
-  ];
+  const effects = effectsOfEdits(change, after);
+  if (work) effects.push(...effectsOfWork(work, reasons));
+  // A new group starts with the new settings, so nothing rolls.
+  else if (before && !effects.some(({ action }) => action === 'replace'))
+    effects.push(...effectsOfSettings(before, after, size.count, change));
   if (
     before &&
     stableJson(before.settings) !== stableJson({ ...after.settings, renamedFrom: before.settings.renamedFrom })
