@@ -130,7 +130,18 @@ const APPLIED = EXAMPLES.filter((example) => !PLAN_ONLY.includes(example));
 test(`${APPLIED.length} examples apply, and then plan empty`, async () => {
   // One example looks its network up by tags.
   const { vpcId, subnetIds } = await createNetwork();
-  const { ec2 } = clients();
+  const { ec2, eks, iam } = clients();
+  // Another adds a group to a cluster that is already there.
+  const trust = { Effect: 'Allow', Action: 'sts:AssumeRole', Principal: { Service: 'eks.amazonaws.com' } };
+  const AssumeRolePolicyDocument = JSON.stringify({ Version: '2012-10-17', Statement: [trust] });
+  const { Role } = await iam.createRole({ RoleName: 'theirs', AssumeRolePolicyDocument });
+  await eks.createCluster({
+    name: 'theirs',
+    version: '1.35',
+    roleArn: Role.Arn,
+    resourcesVpcConfig: { subnetIds },
+    accessConfig: { authenticationMode: 'API' },
+  });
   await ec2.createTags({ Resources: [vpcId], Tags: [{ Key: 'Name', Value: 'main' }] });
   await ec2.createTags({ Resources: subnetIds, Tags: [{ Key: 'kubernetes.io/role/internal-elb', Value: '1' }] });
   const tofu = await rootOf('applied', APPLIED);
