@@ -4,11 +4,12 @@ import type { Context } from '../compile/context.ts';
 import { wantedSettings } from '../compile/wanted.ts';
 import type { WantedGroup } from '../settle/input.ts';
 import type { Live, LiveGroup } from '../settle/live.ts';
+import { newestVersion } from '../settle/versions.ts';
 import { planWork, type Work } from '../settle/work.ts';
 import type { Group } from '../spec/resolve.ts';
 import { containsRef } from '../terraform/expression.ts';
 import { creates, type ResourceChange } from '../terraform/plan.ts';
-import type { State, StateObject } from '../terraform/state.ts';
+import { nameIn, type State, type StateObject } from '../terraform/state.ts';
 import { effectOf } from './classify.ts';
 import { editsBetween, type GroupChange } from './own.ts';
 import { type ByAddress, THIRD_GROUP } from './own-plan.ts';
@@ -17,10 +18,6 @@ import type { GroupImpact } from './report.ts';
 export interface Situation extends Pick<Context, 'cluster' | 'lock'> {
   state: State;
   actions: ByAddress<ResourceChange>;
-}
-
-export function nameIn({ attributes }: StateObject): string {
-  return String(attributes.node_group_name ?? attributes.name);
 }
 
 /** The work that settle would find, but for template versions that the apply has yet to make. */
@@ -36,7 +33,7 @@ export function predictWork(situation: Situation, owner: string, live: Live): Wo
     const existing = actions.ofGroup(group).some(creates) ? undefined : find('group');
     if (!existing) coming.push(futureGroup(group, zones));
     const id = String(find('template')?.attributes.id);
-    const latest = Math.max(0, ...(live.templates.get(id)?.keys() ?? []));
+    const latest = newestVersion(live, id);
     return {
       ...wantedSettings(situation, group),
       name: existing ? nameIn(existing) : group.key,

@@ -30,6 +30,11 @@ export function versionAt(
   return choice && details.templates.get(choice.id)?.get(choice.version);
 }
 
+/** 0 for a template that AWS doesn't show. */
+export function newestVersion(details: Details, templateId: string): number {
+  return Math.max(0, ...(details.templates.get(templateId)?.keys() ?? []));
+}
+
 /** Whether two template versions boot the same node. Tags, and the label that a rename changes, don't count. */
 function sameNodes(details: Details, a: TemplateChoice | undefined, b: TemplateChoice): boolean {
   if (a?.id === b.id && a.version === b.version) return true;

@@ -77,3 +77,13 @@ export function dynamicValue(object: StateObject | undefined, name: string): unk
   const wrapped = object?.attributes[name];
   return isObject(wrapped) ? wrapped.value : undefined;
 }
+
+/** An object's name in AWS. */
+export function nameIn({ attributes }: StateObject): string {
+  return String(attributes.node_group_name ?? attributes.name);
+}
+
+/** The name and region of a cluster's object. Older providers record the region only in the ARN. */
+export function clusterLocation(cluster: StateObject): { name: string; region: string } {
+  return { name: nameIn(cluster), region: String(cluster.attributes.arn).split(':')[3] ?? '' };
+}

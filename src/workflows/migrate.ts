@@ -20,15 +20,14 @@ import { UNDO_FILE, undoEdits, withEdits } from '../project/undo.ts';
 import { check } from '../spec/check.ts';
 import { type Lock, lockNeeds } from '../spec/lock.ts';
 import { formatPath } from '../spec/problems.ts';
-import { containsRef } from '../terraform/expression.ts';
 import { readPlan } from '../terraform/plan-json.ts';
 import { readProviderSchema } from '../terraform/provider-schema.ts';
-import { type Identity, summariseRoot } from '../terraform/root.ts';
-import { currentObject } from '../terraform/state.ts';
+import { summariseRoot } from '../terraform/root.ts';
+import { clusterLocation, currentObject } from '../terraform/state.ts';
 import { type Options, progress } from './host.ts';
 import { accessAdvice, pullState, readFacts } from './migration-source.ts';
 import { pinImage } from './pins.ts';
-import { connectAws, engineOf } from './project.ts';
+import { connectAws, engineOf, usableIdentity } from './project.ts';
 import { synth } from './synth.ts';
 import { withPlanFile } from './workspace.ts';
 
@@ -81,12 +80,8 @@ export async function migrate(options: MigrateOptions = {}): Promise<Migration> 
   const backend = backendText(files.root);
   const source = findSource(await pullState(folder, backend, options), options.module);
 
-  const { name, arn } = source.cluster.attributes;
   const identity = summariseRoot(files.root.map(({ body }) => body)).provider ?? {};
-  const aws = await connectAws(
-    { name: String(name), region: String(arn).split(':')[3] ?? '' },
-    containsRef(identity) ? {} : (identity as Identity),
-  );
+  const aws = await connectAws(clusterLocation(source.cluster), usableIdentity(identity));
   const facts = await readFacts(source, aws);
   const names = new Names(source);
   const translation = translate(source, names, { ...facts, network: await networkOf(files, source) });

@@ -10,7 +10,7 @@ import type { Kubernetes } from '../settle/kubernetes.ts';
 import type { LiveCluster } from '../settle/live.ts';
 import type { Lock } from '../spec/lock.ts';
 import type { Cluster } from '../spec/resolve.ts';
-import { containsRef } from '../terraform/expression.ts';
+import { containsRef, type Text } from '../terraform/expression.ts';
 import { type Identity, type Root, summariseRoot } from '../terraform/root.ts';
 import { type Options, progress } from './host.ts';
 
@@ -35,10 +35,13 @@ export function engineOf(folder: string, options: Options & EngineOptions): Engi
   return new Engine(folder, options, (message, source) => progress(options, message, source));
 }
 
-/** The provider's identity. Only the engine can evaluate one made of expressions, so then it is the environment's. */
-export function ownIdentity({ cluster, root }: Project): Identity {
-  const identity = identityOf(cluster, root);
+/** Only the engine can evaluate an identity made of expressions, so then it is the environment's. */
+export function usableIdentity(identity: Identity<Text>): Identity {
   return containsRef(identity) ? {} : (identity as Identity);
+}
+
+export function ownIdentity({ cluster, root }: Project): Identity {
+  return usableIdentity(identityOf(cluster, root));
 }
 
 export async function connectAws(cluster: { name: string; region: string }, identity: Identity): Promise<Aws> {

@@ -3,7 +3,7 @@ import { EksmithError } from '../errors.ts';
 import { MARKS } from '../settle/marks.ts';
 import { pausedError } from '../settle/run-context.ts';
 import { isPaused } from '../settle/work.ts';
-import { currentObject } from '../terraform/state.ts';
+import { currentObject, nameIn } from '../terraform/state.ts';
 import { plural } from '../words.ts';
 import { type ApplyOptions, getConsent } from './apply.ts';
 import { progress } from './host.ts';
@@ -35,8 +35,8 @@ export function roll(key: string, options: ApplyOptions = {}): Promise<{ group: 
     const others = saved.changes
       .map(({ address }) => address)
       .filter((address) => address !== SETTLE && address !== GATE);
-    const { name, node_group_name } = currentObject(state, groupAddresses(wanted).group)?.attributes ?? {};
-    const group = live.find((each) => each.type === wanted.type && each.name === (name ?? node_group_name));
+    const recorded = currentObject(state, groupAddresses(wanted).group);
+    const group = recorded && live.find((each) => each.type === wanted.type && each.name === nameIn(recorded));
     if (!group || others.length > 0) {
       throw new EksmithError(
         'refused',

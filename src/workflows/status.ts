@@ -5,6 +5,7 @@ import type { WantedGroup } from '../settle/input.ts';
 import type { LiveGroup } from '../settle/live.ts';
 import { MARKS } from '../settle/marks.ts';
 import { type GroupStatus, statusOf } from '../settle/status.ts';
+import { newestVersion } from '../settle/versions.ts';
 import { hasKey, isPaused, planWork } from '../settle/work.ts';
 import { prerequisitesOf } from '../spec/adoption.ts';
 import { imageKey, lockNeeds } from '../spec/lock.ts';
@@ -43,7 +44,7 @@ export async function status(options: LiveOptions = {}): Promise<Status> {
     // An adopted group may still launch from a template that isn't ours.
     const versions = [...(live.templates.get(running.template?.id ?? '')?.values() ?? [])];
     const id = (versions.some(({ tags }) => MARKS.group in tags) && running.template?.id) || '';
-    const latest = Math.max(0, ...(live.templates.get(id)?.keys() ?? []));
+    const latest = newestVersion(live, id);
     return [{ ...wantedSettings(project, group), hold: false, name: running.name, template: { id, latest } }];
   });
   const work = planWork({ protocol: 0, owner, cluster, rollout: {}, groups: wanted }, live);

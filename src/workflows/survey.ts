@@ -7,7 +7,7 @@ import { readLive } from '../settle/cloud.ts';
 import type { View } from '../settle/drain/view.ts';
 import type { Live, LiveCluster } from '../settle/live.ts';
 import { openView } from '../settle/run-context.ts';
-import { currentObject, type State } from '../terraform/state.ts';
+import { clusterLocation, currentObject, nameIn, type State } from '../terraform/state.ts';
 import { connectAws, connectKubernetes, ownIdentity, type Project } from './project.ts';
 
 const KUBERNETES_LIMIT_MS = 20_000;
@@ -24,17 +24,18 @@ export type Attempt<Value> = { value?: Value; note?: string };
 
 export async function surveyNodes(project: Project, state: State): Promise<Attempt<Survey>> {
   const owner = currentObject(state, OWNER)?.attributes.id;
-  const { arn, name } = clusterIn(state)?.attributes ?? {};
-  if (typeof owner !== 'string' || typeof arn !== 'string') return {};
+  const recorded = clusterIn(state);
+  const arn = recorded?.attributes.arn;
+  if (!recorded || typeof owner !== 'string' || typeof arn !== 'string') return {};
   try {
-    const aws = await connectAws({ name: String(name), region: arn.split(':')[3] ?? '' }, ownIdentity(project));
+    const aws = await connectAws(clusterLocation(recorded), ownIdentity(project));
     const [cluster, groups] = await Promise.all([aws.cloud.cluster(), aws.cloud.groups()]);
     if (cluster?.arn !== arn) return { note: `Live nodes were not read: ${await aws.caller()} doesn't find ${arn}.` };
     const objects = state.objects.filter((object) => !object.module && object.name.startsWith('eksmith_'));
     const templateIds = objects
       .filter(({ type }) => type === 'aws_launch_template')
       .map(({ attributes }) => String(attributes.id));
-    const names = new Set(objects.map(({ attributes }) => attributes.node_group_name ?? attributes.name));
+    const names = new Set(objects.map(nameIn));
     const ours = groups.filter((group) => (group.owner ? group.owner === owner : names.has(group.name)));
     return { value: { aws, owner, cluster, live: await readLive(aws.cloud, ours, templateIds) } };
   } catch (error) {

@@ -1,6 +1,7 @@
 import { address, CLUSTER } from '../../compile/addresses.ts';
 import { RESERVED_ATTRIBUTES } from '../../spec/overrides.ts';
 import type { ClusterInput } from '../../spec/schema.ts';
+import { clusterLocation } from '../../terraform/state.ts';
 import { type Attributes, beyond, type Context, compact, ofType, omit, read, tagsOf, unless } from './attributes.ts';
 
 type Logs = NonNullable<ClusterInput['logs']>;
@@ -21,7 +22,7 @@ export function translateCluster(context: Context): ClusterInput {
   modelled.set(source.cluster.address, CLUSTER);
   return {
     name: cluster.name ?? '',
-    region: String(source.cluster.attributes.arn).split(':')[3] ?? '',
+    region: clusterLocation(source.cluster).region,
     version: cluster.version ?? '',
     network: {
       vpcId: facts.network.vpcId ?? names.refer(vpcOf(context).vpc_id),
